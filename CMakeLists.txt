@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tightwire VERSION 0.1.0 LANGUAGES CXX)
+
+option(TIGHTWIRE_PROGRAM "Build the tightwire program, and not the library alone" ${PROJECT_IS_TOP_LEVEL})
+option(TIGHTWIRE_TESTS "Build the tests" OFF)
+option(TIGHTWIRE_BENCH "Build the benchmarks" OFF)
+option(TIGHTWIRE_LIBFUZZER "Link the fuzz targets with libFuzzer; needs clang" OFF)
+option(TIGHTWIRE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+if(TIGHTWIRE_TESTS)
+  enable_testing()
+endif()
+
+if(TIGHTWIRE_PROGRAM)
+  find_package(PkgConfig REQUIRED)
+  find_package(Protobuf REQUIRED)
+  find_package(Threads REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(tomlplusplus REQUIRED)
+endif()
+
+add_subdirectory(codec)
+if(TIGHTWIRE_PROGRAM)
+  add_subdirectory(proxy)
+  add_subdirectory(tools)
+endif()

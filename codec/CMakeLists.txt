@@ -1,0 +1,53 @@
+# The runtime: it links only the standard library.
+set(kernels bits/entropy_kernels.cpp quantize/codec_kernels.cpp transcode/column_kernels.cpp)
+add_library(tightwire_runtime STATIC
+  ${kernels}
+  bits/entropy.cpp bits/instruction_set.cpp bits/siphash.cpp
+  quantize/number_codecs.cpp quantize/quantizer.cpp quantize/rotation_codecs.cpp
+  quantize/trigonometry.cpp
+  plan/message_view.cpp plan/plan.cpp plan/validate.cpp
+  transcode/content_coder.cpp transcode/frame.cpp transcode/frame_builder.cpp
+  transcode/frame_coder.cpp transcode/layout_scanner.cpp transcode/layout_writer.cpp
+  transcode/memory.cpp transcode/message_scanner.cpp transcode/message_writer.cpp
+  transcode/pairing.cpp transcode/sheets.cpp transcode/transcoder.cpp
+  link/baselines.cpp link/channel.cpp link/client_link.cpp link/handshake.cpp link/header.cpp
+  link/packer.cpp link/piece.cpp link/plan_transfer.cpp link/reassembly.cpp link/server_link.cpp
+  link/unpacker.cpp)
+
+function(add_kernel_variant name width)
+  add_library(tightwire_${name} OBJECT ${kernels})
+  target_compile_definitions(tightwire_${name} PRIVATE
+    TIGHTWIRE_X86_VARIANTS TIGHTWIRE_VARIANT=${name} TIGHTWIRE_PACK_WIDTH=${width})
+  target_compile_options(tightwire_${name} PRIVATE ${ARGN})
+  target_sources(tightwire_runtime PRIVATE $<TARGET_OBJECTS:tightwire_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(tightwire_runtime PUBLIC TIGHTWIRE_X86_VARIANTS)
+  add_kernel_variant(avx2 4 -march=x86-64-v3)
+  add_kernel_variant(avx512 8 -march=x86-64-v4)
+endif()
+
+if(NOT TIGHTWIRE_PROGRAM)
+  return()
+endif()
+
+tightwire_proto_library(tightwire_plan_proto plan/plan.proto)
+
+set(fitting compile/train/cell_samples.cpp compile/train/contexts.cpp compile/train/grids.cpp
+            compile/train/predictors.cpp)
+set_source_files_properties(${fitting} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+add_library(tightwire_compiler STATIC
+  compile/profile/input_error.cpp compile/profile/profile.cpp compile/profile/rule.cpp
+  compile/profile/schema.cpp compile/profile/setting.cpp
+  compile/build/build.cpp compile/build/default_model.cpp compile/build/draft.cpp
+  compile/build/framing_compiler.cpp compile/build/message_compiler.cpp
+  compile/build/node_builder.cpp compile/build/number_design.cpp
+  compile/build/quaternion_design.cpp compile/build/transports.cpp
+  compile/build/value_compiler.cpp
+  compile/compile.cpp compile/train/keys.cpp compile/train/rehearsal.cpp compile/train/tables.cpp
+  compile/train/texts.cpp compile/train/training_set.cpp ${fitting})
+target_link_libraries(tightwire_compiler
+  PUBLIC tightwire_runtime tightwire_plan_proto fmt::fmt
+  PRIVATE tomlplusplus::tomlplusplus)
+target_compile_options(tightwire_compiler PRIVATE ${off_the_packet_path})

@@ -1,0 +1,105 @@
+#include "proxy/relay/connect_relay.hpp"
+
+#include <algorithm>
+
+#include "codec/link/client_link.hpp"
+#include "proxy/relay/log.hpp"
+
+namespace tightwire {
+namespace {
+
+class ConnectSession final : public Session, LinkOutput {
+ public:
+  ConnectSession(const RelayContext& context, ClientLink::Options options, const ClientLink::Seed& seed)
+      : context_(context), link_(std::move(options), seed) {}
+
+  void send(std::span<const Bytes> datagrams, Time now) {
+    last_active = now;
+    for (const Bytes datagram : datagrams) {
+      context_.counters.datagrams(Direction::to_server).add(datagram);
+      context_.counters.dropped(Drop::too_large) += datagram.size() > max_datagram_size ? 1 : 0;
+    }
+    Io io{context_.work, *this, now};
+    link_.send(datagrams, io);
+  }
+
+  void from_upstream(std::span<const Bytes> packets, Time now) override {
+    const Plan* const newest = link_.plans().empty() ? nullptr : link_.plans()[0].get();
+    Io io{context_.work, *this, now_ = now};
+    for (const Bytes packet : packets) {
+      context_.counters.packets(Direction::to_client).add(packet);
+      const Verdict verdict = link_.receive(packet, io);
+      if (verdict != Verdict::accepted) ++context_.counters.dropped(static_cast<Drop>(verdict));
+      if (verdict == Verdict::accepted && has_marker(packet, Marker::welcome)) report(*link_.welcome());
+    }
+    if (!link_.plans().empty() && link_.plans()[0].get() != newest) context_.network.share_plan(link_.plans()[0]);
+  }
+
+  void offer(const PlanList& plans, Time now) {
+    Io io{context_.work, *this, now};
+    for (std::size_t i = plans.size(); i-- > 0;) link_.add_plan(plans[i], io);
+  }
+
+  void poll(Time now) override {
+    Io io{context_.work, *this, now};
+    link_.poll(io);
+  }
+
+  [[nodiscard]] Time deadline() const noexcept override { return link_.deadline(); }
+
+ private:
+  void on_packet(Bytes packet) override {
+    context_.counters.packets(Direction::to_server).add(packet);
+    context_.network.send_upstream(*upstream, packet);
+  }
+
+  void on_datagram(Bytes datagram) override {
+    last_active = now_;
+    context_.counters.datagrams(Direction::to_client).add(datagram);
+    context_.network.send_to_client(peer, datagram);
+  }
+
+  void report(const Welcome& welcome) const {
+    if (welcome.cookie.plan != 0) return;
+    ++context_.counters.raw_links;
+    static RareWarning warn;
+    warn([&] {
+      if (welcome.version != format_version) {
+        return fmt::format("sending raw datagrams: the server has format version {}, and this program {}", welcome.version, format_version);
+      }
+      return fmt::format("sending raw datagrams: no plan in common with the server, which prefers {:016x}", welcome.preferred_plan);
+    });
+  }
+
+  const RelayContext& context_;
+  ClientLink link_;
+  Time now_{};
+};
+
+}  // namespace
+
+void ConnectRelay::configure(std::shared_ptr<const Settings> settings, const Route& route, Time now) {
+  Relay::configure(std::move(settings), route, now);
+  const auto id = [](const auto& plan) { return plan->id; };
+  if (std::ranges::equal(plans_, route.plans, {}, id, id)) return;
+  plans_ = route.plans;
+  for_each_session([&](Session& session) {
+    static_cast<ConnectSession&>(session).offer(plans_, now);
+    attend(session, now);
+  });
+}
+
+void ConnectRelay::from_client(const Peer& peer, std::span<const Bytes> datagrams, Time now) {
+  Session* session = find(peer);
+  if (session == nullptr) {
+    ClientLink::Seed seed{};
+    context().network.fill_random(seed);
+    session = add(std::make_unique<ConnectSession>(context(), ClientLink::Options{plans_, settings().sizes, settings().fetches_plans}, seed),
+                  peer, player_at(peer), now);
+  }
+  if (session == nullptr) return;
+  static_cast<ConnectSession*>(session)->send(datagrams, now);
+  attend(*session, now);
+}
+
+}  // namespace tightwire

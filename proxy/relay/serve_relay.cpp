@@ -1,0 +1,150 @@
+#include "proxy/relay/serve_relay.hpp"
+
+#include "proxy/relay/log.hpp"
+
+namespace tightwire {
+namespace {
+
+/// A handshake may need its welcome sent again, and a restart draws a reset for many packets.
+constexpr std::size_t answers_for_a_handshake = 8;
+
+}  // namespace
+
+class ServeRelay::LinkSession final : public Session, public LinkOutput {
+ public:
+  LinkSession(const RelayContext& context, Roster& roster, Opening opening, PacketSizes sizes)
+      : link(std::move(opening), sizes), context_(context), roster_(roster) {}
+  LinkSession(const LinkSession&) = delete;
+  LinkSession& operator=(const LinkSession&) = delete;
+
+  ~LinkSession() override {
+    const std::lock_guard lock(roster_.mutex);
+    const auto found = roster_.players.find(link.open().token);
+    if (found != roster_.players.end() && found->second.session == this) roster_.players.erase(found);
+  }
+
+  void from_upstream(std::span<const Bytes> datagrams, Time now) override {
+    if (!has_peer || datagrams.empty()) return;
+    last_active = now;
+    for (const Bytes datagram : datagrams) {
+      context_.counters.datagrams(Direction::to_client).add(datagram);
+      context_.counters.dropped(Drop::too_large) += datagram.size() > max_datagram_size ? 1 : 0;
+    }
+    Io io{context_.work, *this, now};
+    link.send(datagrams, io);
+  }
+
+  void poll(Time now) override {
+    Io io{context_.work, *this, now};
+    link.poll(io);
+  }
+
+  [[nodiscard]] Time deadline() const noexcept override { return link.deadline(); }
+
+  void on_packet(Bytes packet) override {
+    if (!has_peer) return;
+    context_.counters.packets(Direction::to_client).add(packet);
+    context_.network.send_to_client(peer, packet);
+  }
+
+  void on_datagram(Bytes datagram) override {
+    context_.counters.datagrams(Direction::to_server).add(datagram);
+    context_.network.send_upstream(*upstream, datagram);
+  }
+
+  ServerLink link;
+
+ private:
+  const RelayContext& context_;
+  Roster& roster_;
+};
+
+/// Answers a sender that has proved nothing, at a rate that leaves time for those who have.
+class ServeRelay::Replies final : public LinkOutput {
+ public:
+  Replies(ServeRelay& relay, const Peer& peer, Time now) noexcept : relay_(relay), peer_(peer), now_(now) {}
+
+  void on_packet(Bytes packet) override {
+    if (!relay_.answers_.allows(now_, answers_for_a_handshake * relay_.settings().handshakes_per_second)) {
+      if (has_marker(packet, Marker::welcome)) relay_.count_drop(Drop::handshake_rate, peer_);
+      return;
+    }
+    relay_.context().counters.packets(Direction::to_client).add(packet);
+    relay_.context().network.send_to_client(peer_, packet);
+  }
+
+  void on_datagram(Bytes /*datagram*/) override {}
+
+ private:
+  ServeRelay& relay_;
+  const Peer& peer_;
+  Time now_;
+};
+
+void ServeRelay::configure(std::shared_ptr<const Settings> settings, const Route& route, Time now) {
+  acceptor_ = Acceptor(cookie_key_, route.plans, std::min(Acceptor::cookie_lifetime, settings->idle_timeout));
+  Relay::configure(std::move(settings), route, now);
+}
+
+void ServeRelay::from_client(const Peer& peer, std::span<const Bytes> packets, Time now) {
+  auto* session = static_cast<LinkSession*>(find(peer));
+  Replies replies(*this, peer, now);
+  for (const Bytes packet : packets) {
+    context().counters.packets(Direction::to_server).add(packet);
+    const bool is_for_link = session != nullptr && !has_marker(packet, Marker::hello);
+    Io io{context().work, is_for_link ? static_cast<LinkOutput&>(*session) : replies, now};
+    auto [verdict, opening] = acceptor_.receive(packet, peer.bytes(), session != nullptr ? &session->link : nullptr, io);
+    if (opening) {
+      LinkSession* const admitted = admit(std::move(*opening), peer, now);
+      session = static_cast<LinkSession*>(find(peer));
+      if (admitted == nullptr || admitted != session) continue;
+      Io own{context().work, *session, now};
+      verdict = session->link.receive(packet, own);
+    }
+    count(verdict, peer);
+    if (is_for_link && verdict == Verdict::accepted) session->last_active = now;
+  }
+  if (session != nullptr) attend(*session, now);
+}
+
+ServeRelay::LinkSession* ServeRelay::admit(Opening opening, const Peer& peer, Time now) {
+  const Open open = opening.open;
+  const bool is_raw = !opening.agreement.plan;
+  const std::lock_guard lock(roster_.mutex);
+  const auto found = roster_.players.find(open.token);
+  const Roster::Entry* const known = found != roster_.players.end() ? &found->second : nullptr;
+  if (known != nullptr && open.cookie <= known->cookie) {
+    count_drop(Drop::duplicate, peer);
+    return nullptr;
+  }
+
+  Session* session = nullptr;
+  if (known != nullptr && known->relay == this) {
+    session = known->session;
+    context().counters.sessions_moved += session->peer == peer ? 0 : 1;
+    static_cast<LinkSession*>(session)->link.reopen(std::move(opening));
+    session->last_active = now;
+    set_peer(*session, peer);
+  } else {
+    auto made = std::make_unique<LinkSession>(context(), roster_, std::move(opening), settings().sizes);
+    if (known != nullptr) {
+      // This worker may still have the session that the player left it with, on the same socket.
+      if (Session* const left = find(*known->session->upstream)) remove(*left);
+      made->place = known->session->place;
+      made->upstream = known->session->upstream;
+      ++context().counters.sessions_moved;
+    }
+    session = add(std::move(made), peer, open.token, now);
+    if (session == nullptr) return nullptr;
+  }
+  roster_.players[open.token] = {open.cookie, this, session};
+
+  if (is_raw) {
+    static RareWarning warn;
+    warn([&] { return fmt::format("sending raw datagrams to {}: it has no plan or format version in common with this server", peer.remote.text()); });
+    ++context().counters.raw_links;
+  }
+  return static_cast<LinkSession*>(session);
+}
+
+}  // namespace tightwire

@@ -1,0 +1,41 @@
+#include <fmt/format.h>
+
+#include "codec/compile/compile.hpp"
+#include "tools/capture/capture.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/report/field_table.hpp"
+
+namespace tightwire {
+
+int CompileCommand::run() const {
+  const Profile loaded = Profile::load(profile);
+  std::vector<std::string> inputs = captures;
+  inputs.push_back(profile);
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(input, output, missing)) Location{output}.fail("the plan would overwrite this input; give -o another name");
+  }
+
+  TrainingSet traffic;
+  std::size_t count = 0;
+  for (const std::string& capture : captures) {
+    (void)loaded.top.need("server_port", "training needs it, to tell the directions apart");
+    const std::uint64_t first_flow = std::uint64_t{traffic.fingerprints.size()} << 32;
+    const std::size_t before = count;
+    traffic.fingerprints.push_back(read_game_traffic(capture, loaded.server_port, [&](const GameDatagram& datagram) {
+      if (!loaded.top.has(name_of(datagram.direction))) return;
+      traffic.add(first_flow + datagram.flow, datagram.direction, datagram.time, datagram.payload);
+      ++count;
+    }));
+    if (count == before) Location{capture}.fail("all of its datagrams go the way that the profile leaves out; swap [to_client] and [to_server]?");
+  }
+
+  const ByteBuffer file = compile_plan(loaded, traffic);
+  const std::shared_ptr<const Plan> plan = Plan::load(file);
+  write_file(output, as_text(file));
+  fmt::print("{}\nplan {:016x}, {} bytes, {}\n", format_field_table(*plan), plan->id, file.size(),
+             count == 0 ? "untrained" : fmt::format("trained on {} datagrams", count));
+  return 0;
+}
+
+}  // namespace tightwire

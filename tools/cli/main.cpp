@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/proxy_options.hpp"
+
+namespace tightwire {
+namespace {
+
+constexpr int bad_input = 2;
+
+/// Adds a command whose options `describe` binds, and which sets `status` when it runs.
+template <class Command>
+void add_command(CLI::App& app, const char* name, const char* help, Command initial, int& status, auto describe) {
+  const auto command = std::make_shared<Command>(std::move(initial));
+  CLI::App& parser = *app.add_subcommand(name, help);
+  describe(parser, *command);
+  parser.callback([command, &status] { status = command->run(); });
+}
+
+void describe_proxy(CLI::App& parser, ProxyCommand& command) {
+  for (const ProxyOption& option : proxy_options(command.mode)) {
+    std::vector<std::string>& values = command.flags[option.name];
+    if (option.value.empty()) {
+      parser.add_flag_callback("--" + option.name, [&values] { values = {"true"}; }, option.help);
+    } else {
+      parser.add_option("--" + option.name, values, option.help)->option_text(option.value)->allow_extra_args(false);
+    }
+  }
+}
+
+void describe_compile(CLI::App& parser, CompileCommand& command) {
+  parser.add_option("PROFILE", command.profile, "The TOML profile")->required()->option_text(" ");
+  parser.add_option("--train", command.captures, "A pcap or pcapng file to learn from, or - for standard input")->option_text("CAPTURE")->allow_extra_args(false);
+  parser.add_option("-o,--output", command.output, "Where to write the plan")->required()->option_text("PLAN");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Carries a game's protobuf over UDP in a fraction of the bytes.", "tightwire");
+  app.set_version_flag("--version", fmt::format("tightwire {} (format version {})", TIGHTWIRE_VERSION, format_version));
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(34);
+  int status = 0;
+  add_command(app, "compile", "Make a plan from a profile and captures", CompileCommand{}, status, describe_compile);
+  add_command(app, "serve", "Run the proxy in front of a game server", ProxyCommand{Mode::serve}, status, describe_proxy);
+  add_command(app, "connect", "Run the proxy beside a game client", ProxyCommand{Mode::connect}, status, describe_proxy);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_input;
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace tightwire
+
+int main(int argc, char** argv) try {
+  return tightwire::run(argc, argv);
+} catch (const std::exception& error) {
+  (void)std::fprintf(stderr, "%s\n", error.what());
+  return tightwire::bad_input;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "codec/plan/plan.hpp"
+
+namespace tightwire {
+
+/// How one field is coded, in a user's terms.
+struct FieldDescription {
+  std::string name;
+  std::string codec;
+  std::optional<unsigned> bits;  ///< With no baseline and no training; nothing if they vary.
+  std::string range;
+  std::string worst_error;
+};
+
+/// Each field of the plan once, in the plan's order.
+[[nodiscard]] std::vector<FieldDescription> describe_fields(const Plan& plan);
+
+/// The field that a lane belongs to.
+[[nodiscard]] inline std::string field_of(const Lane& lane) { return lane.name.substr(0, lane.name.find(':')); }
+
+/// Lines up the cells of a table, whose first row is its heading. Numbers go to the right.
+[[nodiscard]] std::string format_table(const std::vector<std::vector<std::string>>& rows);
+
+[[nodiscard]] std::string format_field_table(const Plan& plan);
+
+}  // namespace tightwire
