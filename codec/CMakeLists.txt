@@ -51,3 +51,7 @@ target_link_libraries(tightwire_compiler
   PUBLIC tightwire_runtime tightwire_plan_proto fmt::fmt
   PRIVATE tomlplusplus::tomlplusplus)
 target_compile_options(tightwire_compiler PRIVATE ${off_the_packet_path})
+
+add_library(tightwire_simulation STATIC simulate/fidelity.cpp simulate/simulation.cpp)
+target_link_libraries(tightwire_simulation PUBLIC tightwire_compiler)
+target_compile_options(tightwire_simulation PRIVATE ${off_the_packet_path})

@@ -12,3 +12,7 @@ add_executable(tightwire cli/main.cpp)
 target_link_libraries(tightwire PRIVATE tightwire_tools CLI11::CLI11)
 target_compile_definitions(tightwire PRIVATE TIGHTWIRE_VERSION="${PROJECT_VERSION}")
 target_compile_options(tightwire PRIVATE $<$<CONFIG:Release>:-O0>)
+
+if(TIGHTWIRE_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+pkg_check_modules(peers REQUIRED IMPORTED_TARGET libzstd liblz4)
+
+add_library(tightwire_workloads STATIC workload.cpp)
+target_link_libraries(tightwire_workloads PUBLIC tightwire_tools tightwire_simulation)
+target_compile_definitions(tightwire_workloads PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_executable(codec_bench codec_bench.cpp peer_methods.cpp tightwire_method.cpp)
+target_link_libraries(codec_bench PRIVATE tightwire_workloads benchmark::benchmark PkgConfig::peers)
