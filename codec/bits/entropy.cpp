@@ -34,7 +34,7 @@ EntropyTable::EntropyTable(const Frequencies& frequencies) noexcept : frequencie
                        static_cast<std::uint8_t>((reduced << bits) - state_count),
                        static_cast<std::uint8_t>(s),
                        static_cast<std::uint8_t>(bits + (s <= symbol::last_class ? s : 0))};
-    next_state[first[s] + rank] = static_cast<std::uint16_t>(state_count + state);
+    next_state[first[s] + rank] = static_cast<std::uint8_t>(state);
   }
 }
 

@@ -27,7 +27,7 @@ inline constexpr Cell count = 42;
 /// How many of the 256 states each symbol has.
 using Frequencies = std::array<std::uint16_t, symbol::count>;
 
-struct EntropyTable {
+struct alignas(64) EntropyTable {
   struct Decoding {
     std::uint8_t state_bit_count;
     std::uint8_t next_state;  ///< Before the state bits are added.
@@ -45,7 +45,7 @@ struct EntropyTable {
   // NOLINTBEGIN(*-avoid-c-arrays): kernels may not call std::array's members (see pack.hpp).
   Decoding decoding[state_count]{};
   Encoding encoding[1U << symbol_bits]{};
-  std::uint16_t next_state[state_count]{};
+  std::uint8_t next_state[state_count]{};
   // NOLINTEND(*-avoid-c-arrays)
   Frequencies frequencies;
 };

@@ -26,7 +26,7 @@ EntropyKernels::Written write(const EntropyModel& model, Preamble preamble, cons
   store<std::uint64_t>(end, 0);
   BackwardWriter writer{end};
   const EntropyModel local = model;
-  unsigned state = state_count;
+  unsigned state = 0;
   while (count-- > 0) {
     const Cell token = tokens[count];
     const EntropyTable& table = local.tables[local.table_of[token >> token::context_shift]];
@@ -39,11 +39,13 @@ EntropyKernels::Written write(const EntropyModel& model, Preamble preamble, cons
       bits = bits << symbol_bits | (token & 63);
       size += symbol_bits;
     }
-    const unsigned shed = (state + entry.bit_count_bias) >> 10;
+    // States are counted from `state_count` here, and all that does not wait for one comes first.
+    const std::uint8_t* const next = reinterpret_cast<const std::uint8_t*>(&table) + offsetof(EntropyTable, next_state) + entry.first_state;
+    const unsigned shed = (state + (entry.bit_count_bias + state_count)) >> 10;
     writer.prepend(bits << shed | (state & low_bits(shed)), size + shed);
-    state = table.next_state[static_cast<int>(state >> shed) + entry.first_state];
+    state = next[(state + state_count) >> shed];
   }
-  writer.prepend(state - state_count, state_bits);
+  writer.prepend(state, state_bits);
   writer.prepend(preamble.bits, preamble.count);
 
   // The padding is now in front: shift it to the back.

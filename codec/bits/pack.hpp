@@ -44,6 +44,8 @@ struct One {
   static bool narrow(bool mask) { return mask; }
   static bool any(Cells cells) { return cells != 0; }
   static Cells indexes() { return 0; }
+  /// Each index is below 4.
+  static Reals pick(const double* four, Cells indexes) { return four[indexes]; }
 };
 
 #if TIGHTWIRE_PACK_WIDTH == 4
@@ -78,6 +80,11 @@ struct Many {
   static Signed narrow(auto mask) { return Signed(low_half(Reals(mask))); }
   static bool any(Cells cells) { return _mm_testz_si128(__m128i(cells), __m128i(cells)) == 0; }
   static Cells indexes() { return Cells{0, 1, 2, 3}; }
+  static Reals pick(const double* four, Cells indexes) {
+    const __m256i low = _mm256_cvtepu32_epi64(__m128i(indexes * 2));
+    const __m256i halves = low | _mm256_slli_epi64(low + 1, 32);
+    return Reals(_mm256_permutevar8x32_epi32(load<__m256i>(four), halves));
+  }
 };
 #elif TIGHTWIRE_PACK_WIDTH == 8
 struct Many {
@@ -108,10 +115,22 @@ struct Many {
   static Signed narrow(auto mask) { return Signed(low_half(Reals(mask))); }
   static bool any(Cells cells) { return _mm256_testz_si256(__m256i(cells), __m256i(cells)) == 0; }
   static Cells indexes() { return Cells{0, 1, 2, 3, 4, 5, 6, 7}; }
+  static Reals pick(const double* four, Cells indexes) {
+    return _mm512_maskz_permutexvar_pd(all, _mm512_maskz_cvtepu32_epi64(all, __m256i(indexes)), _mm512_maskz_loadu_pd(15, four));
+  }
 };
 #else
 using Many = One;
 #endif
+
+/// For a count below 64.
+inline std::uint64_t keep_low_bits(std::uint64_t bits, unsigned count) {
+#ifdef TIGHTWIRE_PACK_WIDTH
+  return _bzhi_u64(bits, count);
+#else
+  return bits & low_bits(count);
+#endif
+}
 
 /// `value` in every element.
 template <class Vector, class Scalar>

@@ -36,8 +36,11 @@ void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Out
   Workspace& work = io.work;
   struct {
     std::size_t size, pieces, cells, datagram_bytes;
+    bool ends_coded;
   } body{};
   const auto flush = [&] {
+    // A coded piece often ends in a few zero bits and padding, which the receiver takes as read.
+    if (body.ends_coded && work.outgoing_body[body.size - 1] == 0) --body.size;
     if (body.pieces != 0) outlet.send_body({work.outgoing_body.data(), body.size}, io);
     body = {};
   };
@@ -70,7 +73,7 @@ void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Out
       write_piece(datagram, is_last, piece, start, work);
     }
     commit(piece, {start + body.size, piece.size}, work);
-    body = {body.size + piece.size, body.pieces + 1, body.cells + cells, body.datagram_bytes + restored_size};
+    body = {body.size + piece.size, body.pieces + 1, body.cells + cells, body.datagram_bytes + restored_size, piece.is_coded};
     if (body.size >= shared_size) flush();
   }
   flush();

@@ -11,15 +11,16 @@ Unpacker::Unpacker(const Plan* plan, Direction direction) noexcept
       baselines_(model_ != nullptr ? model_->baseline_bytes : 0) {}
 
 bool Unpacker::unpack(Bytes body, SequenceNumber number, Io& io) {
-  std::uint8_t* const padded = room_for(io.work.incoming_body, body.size() + BitReader::overread);
-  copy_bytes(padded, body);
-  BitReader bits{padded, body.size()};
+  std::uint8_t* const padded = room_for(io.work.incoming_body, body.size() + 1 + BitReader::overread);
+  *copy_bytes(padded, body) = 0;
+  BitReader bits{padded};
   Budget budget;
   for (FrameId id{number, 0}; bits.bytes_read() < body.size(); ++id.piece) {
     if (id.piece == max_pieces) return false;
     bits.position = 8 * bits.bytes_read();
-    const std::optional<Bytes> datagram = is_coded_piece(padded[bits.bytes_read()])
-                                              ? read_coded(bits, id, budget, io.work)
+    const bool is_coded = is_coded_piece(padded[bits.bytes_read()]);
+    bits.size = body.size() + (is_coded ? 1 : 0);
+    const std::optional<Bytes> datagram = is_coded ? read_coded(bits, id, budget, io.work)
                                               : read_raw(bits, id, budget, io.work);
     if (!datagram || datagram->size() > budget.bytes) return false;
     budget.bytes -= datagram->size();

@@ -17,9 +17,10 @@ inline constexpr Cell text_of_other_length = 133;
 // These are read from a node's map, and the ones above from a lane's.
 inline constexpr Cell reordered = 134;
 inline constexpr Cell pairing = 135;
-inline constexpr Cell exceptions_after_none = 136;
-inline constexpr Cell exceptions_after_some = 137;
-inline constexpr Cell count = 138;
+inline constexpr Cell settled = 136;
+inline constexpr Cell exceptions_after_none = 137;
+inline constexpr Cell exceptions_after_some = 138;
+inline constexpr Cell count = 139;
 
 /// All maps lie end to end, after this one context, which has plain bits and no symbol.
 inline constexpr Cell plain = 0;

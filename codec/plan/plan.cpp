@@ -73,7 +73,7 @@ Lane read_lane(const MessageView& view) {
   lane.period = view.u32(5);
   lane.text_column = view.u32(6, none);
   for (const Bytes entry : view.all_bytes(7)) lane.dictionary.emplace_back(as_text(entry));
-  lane.recall = view.flag(8);
+  lane.model.recall = view.flag(8);
   read_predictor(view.message(9), lane.model);
   read_context_mix(view.message(10), lane.model);
   lane.model.first_context = read_first_context(view, 11);
@@ -162,6 +162,7 @@ void read_fields(const std::vector<Bytes>& messages, std::size_t depth, Node& no
     field.tag_size = static_cast<std::uint8_t>(write_varint(tag_bytes.data(), field.tag) - tag_bytes.data());
     field.tag_bytes = load<std::uint64_t>(tag_bytes.data());
     field.kind = read_enum(view, 2, FieldKind::embedded);
+    if (field.kind == FieldKind::fixed32 && field.tag_size == 1) field.float_tag = field.tag;
     field.column = view.u32(3);
     field.text_column = view.u32(4);
     field.present = read_flag(view.message(5));
@@ -239,6 +240,19 @@ void read_body(const MessageView& view, Plan& plan) {
   plan.trained_on = view.packed_fixed64(8);
 }
 
+void schedule_lanes(Node& node) {
+  for (const std::uint32_t index : node.order) {
+    Lane& lane = node.lanes[index];
+    lane.model.lane = index;
+    const auto place = static_cast<std::uint32_t>(node.schedule.size());
+    const bool is_text = lane.text_column != none;
+    if (is_text && place != (node.run_ends.empty() ? 0 : node.run_ends.back())) node.run_ends.push_back(place);
+    if (is_text || index == node.clock || place + 1 == node.lane_count) node.run_ends.push_back(place + 1);
+    if (lane.period != 0) node.periodic_lanes.push_back(index);
+    node.schedule.push_back(lane.model);
+  }
+}
+
 }  // namespace
 
 std::uint64_t Plan::id_of(Bytes body) noexcept { return siphash({}, format_version, body) | 1; }
@@ -256,6 +270,7 @@ std::shared_ptr<const Plan> Plan::load(Bytes file) {
   if (plan->id != view.u64(4)) throw PlanError("it is damaged: its checksum does not match");
   read_body(view.message(3), *plan);
   validate(*plan);
+  for (Node& node : plan->nodes) schedule_lanes(node);
   plan->file.assign(file.begin(), file.end());
   return plan;
 }

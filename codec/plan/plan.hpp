@@ -36,6 +36,7 @@ struct Flag {
 
 /// What the column kernels read of a lane.
 struct LaneModel {
+  std::uint32_t lane = 0;
   Flag gate;
   std::uint32_t sibling = none;
   std::uint32_t near = none;
@@ -45,10 +46,11 @@ struct LaneModel {
   Cell first_context = 0;
   Cell own_weight = 0, near_weight = 0, far_weight = 0, near_past_weight = 0, bias = 0;
   bool from_zero = false;
+  bool recall = false;
   std::uint32_t constant_count = 0;
   // NOLINTBEGIN(*-avoid-c-arrays): kernels may not call std::array's members (see pack.hpp).
   Cell constants[max_constants]{};
-  double trend[3]{};
+  double trend[4]{};  ///< The last is padding.
   // NOLINTEND(*-avoid-c-arrays)
   double sibling_change = 0, sibling_trend = 0, sibling_rate = 0;
 };
@@ -56,7 +58,6 @@ struct LaneModel {
 struct Lane {
   std::uint32_t text_column = none;
   Cell period = 0;
-  bool recall = false;
   bool is_structure = false;
   LaneModel model;
   std::vector<std::string> dictionary;
@@ -129,6 +130,7 @@ struct Field {
   FieldKind kind = FieldKind::end;
   bool is_joint = false;
   std::uint8_t tag_size = 0;
+  std::uint32_t float_tag = none;  ///< The tag, if it is one byte and that of a `fixed32`.
   std::uint32_t column = 0;
   Flag present;
   std::uint64_t tag_bytes = 0;
@@ -200,6 +202,9 @@ struct Node {
   std::vector<Field> fields;
   std::vector<Lane> lanes;
   std::vector<std::uint32_t> order;
+  std::vector<LaneModel> schedule;      ///< The lanes' models, in that order.
+  std::vector<std::uint32_t> run_ends;  ///< Cuts it around each text, and after the clock.
+  std::vector<std::uint32_t> periodic_lanes;
   std::vector<BoundCodec> codecs;
   std::vector<Child> children;
   std::vector<Part> parts;

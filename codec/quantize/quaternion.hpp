@@ -61,26 +61,33 @@ inline Reals largest_part(const Quaternion<Reals>& q, Reals& margin) {
                       : (y > x ? splat<Reals>(1.0) : Reals{});
 }
 
-/// The parts other than `index`, in steps and not yet rounded, turned so that it is positive.
+template <class Reals>
+inline Reals by_index(Reals index, Reals first, Reals second, Reals third, Reals fourth) {
+  return index < 2 ? (index == 0 ? first : second) : (index == 2 ? third : fourth);
+}
+
+/// The parts other than `index`, in steps and not yet rounded. They are those of the quaternion
+/// turned so that the dropped part is a positive w. Whichever part that is, they then change with
+/// the angular velocity about x, y and z, which lets a predictor use one.
 template <class P, class Reals>
 inline ThreeParts<Reals> drop_part(const FieldCodec& codec, const Quaternion<Reals>& q, Reals index) {
-  const Reals dropped = index < 2 ? (index == 0 ? q.x : q.y) : (index == 2 ? q.z : q.w);
-  const Reals sign = dropped < 0 ? splat<Reals>(-1.0) : splat<Reals>(1.0);
+  const Reals sign = by_index(index, q.x, q.y, q.z, q.w) < 0 ? splat<Reals>(-1.0) : splat<Reals>(1.0);
   const Reals scale = sign * codec.inverse_step / P::sqrt(dot(q, q));
-  return {index, sign, (index < 1 ? q.y : q.x) * scale, (index < 2 ? q.z : q.y) * scale,
-          (index < 3 ? q.w : q.z) * scale};
+  return {index, sign, by_index(index, -q.w, q.z, -q.y, q.x) * scale, by_index(index, -q.z, -q.w, q.x, q.y) * scale,
+          by_index(index, q.y, -q.x, -q.w, q.z) * scale};
 }
 
 template <class P, class Reals>
 inline Quaternion<Reals> restore_parts(const FieldCodec& codec, const ThreeParts<Reals>& parts) {
+  const Reals a = parts.a * codec.step;
+  const Reals b = parts.b * codec.step;
+  const Reals c = parts.c * codec.step;
+  const Reals d = missing_part<P>(a, b, c);
   // Adding zero turns -0 into 0, which proto3 leaves out.
-  const Reals a = parts.a * codec.step * parts.sign + 0.0;
-  const Reals b = parts.b * codec.step * parts.sign + 0.0;
-  const Reals c = parts.c * codec.step * parts.sign + 0.0;
-  const Reals d = missing_part<P>(a, b, c) * parts.sign + 0.0;
-  const Reals index = parts.index;
-  return {index == 0 ? d : a, index == 0 ? a : (index == 1 ? d : b),
-          index < 2 ? b : (index == 2 ? d : c), index == 3 ? d : c};
+  const auto part = [&](Reals first, Reals second, Reals third, Reals fourth) {
+    return by_index(parts.index, first, second, third, fourth) * parts.sign + 0.0;
+  };
+  return {part(d, -c, b, a), part(c, d, -a, b), part(-b, a, d, c), part(-a, -b, -c, d)};
 }
 
 /// The first code: 1 to 4 name a positive dropped part, 5 to 8 a negative one.

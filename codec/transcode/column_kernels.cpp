@@ -1,108 +1,35 @@
-#include "codec/transcode/column_kernels.hpp"
-
-#include "codec/transcode/cell_context.hpp"
+#include "codec/transcode/forecast.hpp"
 
 namespace tightwire::TIGHTWIRE_VARIANT {
 namespace {
 
-/// What both ends know about a pack of cells before their values.
+/// A shorter residual costs little more than a memory slot's number and the chance of a miss.
+constexpr Cell shortest_wide_class = 25;
+
+/// Each `code_pack` returns which cells differ from the baseline.
 template <class P>
-class Forecast {
- public:
+struct Encoder {
   using Cells = P::Cells;
-  using Reals = P::Reals;
-  using Mask = decltype(Cells{} == Cells{});
 
-  [[gnu::always_inline]] Forecast(const LaneModel& model, std::size_t lane, const TableView& view, std::size_t row)
-      : view_(view), row_(row), at_(lane * view.stride + row) {
-    const Cells past = P::load_bytes(view.base_states + at_);
-    base = load<Cells>(view.base_values + at_);
-    fresh = past == cell_state::unpaired;
-    open = Cells{} == 0;
-    if (model.gate.mask != 0) {
-      const Cells gate = cells(view.values, model.gate.column) & model.gate.mask;
-      open = gate != 0;
-      fresh = fresh | (gate != (cells(view.base_values, model.gate.column) & model.gate.mask));
+  [[gnu::always_inline]] bool code_unchanged(const LaneModel& model, const TableView& view, Cell context) {
+    Cells changes{};
+    for (std::size_t row = 0, at = model.lane * view.stride; row < view.rows; row += P::width) {
+      changes |= real_rows<P>(view, row, load<Cells>(view.values + at + row) ^ load<Cells>(view.base_values + at + row));
     }
-    predict(model, past >> cell_state::choice_shift);
-    choose_context(model, past & cell_state::class_mask);
+    const bool changed = P::any(changes) || view.texts_differ;
+    *sink.tokens++ = context << token::context_shift | (changed ? 0 : symbol::hold);
+    *sink.extras++ = 0;
+    return !changed;
   }
 
-  /// Stores the values with their trends and states. Returns which differ from the baseline.
-  [[gnu::always_inline]] Cells keep(Cells value) const {
-    const Cells change = value - base;
-    const Cells miss_of_hold = magnitude(change);
-    const Cells miss_of_half = magnitude(change - Cells(P::as_signed(carried_) >> 1));
-    const Cells miss_of_full = magnitude(change - carried_);
-    const Cells miss_so_far = miss_of_half < miss_of_hold ? miss_of_half : miss_of_hold;
-    Cells choice = miss_of_half < miss_of_hold ? splat<Cells>(1U << cell_state::choice_shift) : Cells{};
-    choice = miss_of_full < miss_so_far ? splat<Cells>(2U << cell_state::choice_shift) : choice;
-
-    Cells state = change == 0 ? Cells{} : choice + 1 + P::bit_length(magnitude(value - prediction));
-    state = fresh ? splat<Cells>(cell_state::was_fresh) : state;
-    store(view_.values + at_, value);
-    store(view_.trends + at_, fresh ? Cells{} : change);
-    P::store_bytes(view_.states + at_, open ? state : Cells{});
-    return P::indexes() < static_cast<Cell>(view_.rows - row_) ? change : Cells{};
-  }
-
-  static Cells magnitude(Cells cells) { return P::as_signed(cells) < 0 ? 0 - cells : cells; }
-
-  Cells base, prediction, context;
-  Mask open;   ///< The cell has a value.
-  Mask fresh;  ///< The baseline says nothing about it.
-
- private:
-  [[nodiscard]] Cells cells(const Cell* table, std::size_t lane) const {
-    return load<Cells>(table + lane * view_.stride + row_);
-  }
-
-  [[nodiscard]] Cells classes(const std::uint8_t* table, std::size_t lane) const {
-    return P::load_bytes(table + lane * view_.stride + row_) & cell_state::class_mask;
-  }
-
-  [[gnu::always_inline]] void predict(const LaneModel& model, Cells choice) {
-    const Reals carried = P::from_integer(load<Cells>(view_.base_trends + at_)) * view_.ratio;
-    carried_ = round_to_cell<P>(carried);
-    const Reals index = P::from_integer(choice);
-    Reals change = carried * (index == 0 ? splat<Reals>(model.trend[0])
-                                         : (index == 1 ? splat<Reals>(model.trend[1]) : splat<Reals>(model.trend[2])));
-    if (model.sibling != none) {
-      const Cells now = cells(view_.values, model.sibling);
-      const Cells then = model.from_zero ? Cells{} : cells(view_.base_values, model.sibling);
-      change += P::from_integer(now - then) * model.sibling_change +
-                P::from_integer(cells(view_.base_trends, model.sibling)) * (model.sibling_trend * view_.ratio) +
-                P::from_integer(now + then) * (model.sibling_rate * view_.elapsed);
-    }
-    prediction = fresh ? Cells{} : round_to_cell<P>(change) + (model.from_zero ? Cells{} : base);
-  }
-
-  [[gnu::always_inline]] void choose_context(const LaneModel& model, Cells own) {
-    const bool has_near = model.near != none;
-    Cells index = cell_context<P>(model, own, has_near ? classes(view_.states, model.near) : own,
-                                  has_near ? classes(view_.base_states, model.near) : own,
-                                  model.far != none ? classes(view_.states, model.far) : own);
-    index = fresh ? splat<Cells>(context::fresh) : index;
-    context = open ? index + model.first_context : splat<Cells>(context::plain);
-  }
-
-  const TableView& view_;
-  std::size_t row_, at_;
-  Cells carried_;  ///< The baseline's trend over the time since.
-};
-
-template <class P>
-[[gnu::always_inline]] inline bool encode_packs(const LaneModel& model, std::size_t lane, const TableView& view, Cell* tokens, Cell* extras) {
-  using Cells = P::Cells;
-  Cells changes{};
-  std::size_t row = 0;
-  do {
-    const Forecast<P> forecast(model, lane, view, row);
-    const Cells value = forecast.open ? load<Cells>(view.values + lane * view.stride + row) : Cells{};
+  [[gnu::always_inline]] Cells code_pack(const LaneModel& model, const TableView& view, std::size_t row, std::size_t count) {
+    const Forecast<P> forecast(model, view, row);
+    const Cell* const values = view.values + model.lane * view.stride + row;
+    const Cells value = forecast.open ? load<Cells>(values) : Cells{};
 
     // From the last resort to the first choice. `code` is a token without its context.
     const Cells residual = value - forecast.prediction;
-    const Cells size = Forecast<P>::magnitude(residual);
+    const Cells size = magnitude<P>(residual);
     const Cells length = P::bit_length(size);
     Cells code = length << token::count_shift | length;
     Cells extra = (size ^ splat<Cells>(1U) << ((length - 1) & 31)) << 1 | residual >> 31;
@@ -115,84 +42,162 @@ template <class P>
     }
     code = (value == forecast.base) & !forecast.fresh ? splat<Cells>(symbol::hold) : code;
     code = forecast.open ? code : Cells{};
-    store(tokens + row, forecast.context << token::context_shift | code);
-    store(extras + row, code >> token::count_shift == 0 ? Cells{} : extra);
-    changes |= forecast.keep(value);
-    row += P::width;
-  } while (row < view.rows);
-  return P::any(changes);
-}
+    store(sink.tokens, forecast.context << token::context_shift | code);
+    store(sink.extras, code >> token::count_shift == 0 ? Cells{} : extra);
 
-/// Reads a symbol that is rare or needs more than its table tells.
-[[gnu::noinline]] Cell read_rare(const LaneModel& model, const EntropyTable& table, EntropyDecoder& decoder,
-               const WordSource& words, Cell& extra) {
-  const Cell read = decoder.read_symbol(table);
-  if (read <= symbol::last_class) extra = decoder.bits.read(read);
-  if (read < symbol::literal) return read;
-  extra = read == symbol::literal && model.width != none ? decoder.bits.read(model.width) + model.low
-                                                         : words.read(words.self, read);
-  return symbol::literal;
-}
+    if (model.recall) [[unlikely]] {
+      for (std::size_t i = 0; i < count; ++i) {
+        const Cell sent = sink.tokens[i] & 63;
+        if (sent >= shortest_wide_class && sent <= symbol::last_class) sink.write_word(sink.self, values[i], sink.tokens[i], sink.extras[i]);
+      }
+      code = load<Cells>(sink.tokens);
+    }
+    sink.tokens += count;
+    sink.extras += count;
+    return forecast.keep(value, forecast.classify(code & 63));
+  }
+
+  TokenSink sink;
+};
 
 template <class P>
-[[gnu::always_inline]] inline bool decode_packs(const LaneModel& model, std::size_t lane, const TableView& view,
-                  const EntropyModel& entropy, EntropyDecoder& shared, const WordSource& words) {
+struct Decoder {
   using Cells = P::Cells;
-  EntropyDecoder decoder = shared;
-  Cells changes{};
-  std::size_t row = 0;
-  do {
-    const Forecast<P> forecast(model, lane, view, row);
+
+  struct Read {
+    Cell symbol, extra;
+  };
+
+  /// Reads a symbol that is rare or needs more than its table tells.
+  [[gnu::noinline]] static Read read_rare(const LaneModel& model, const EntropyTable& table, const TokenSource& source) {
+    BitReader& bits = source.decoder.bits;
+    const Cell read = source.decoder.read_symbol(table);
+    if (read < symbol::literal) return {read, read <= symbol::last_class ? bits.read(read) : 0};
+    const bool is_literal = read == symbol::literal && model.width != none;
+    return {symbol::literal, is_literal ? bits.read(model.width) + model.low : source.read_word(source.self, read)};
+  }
+
+  [[gnu::always_inline]] Read read(const LaneModel& model, Cell context) {
+    const EntropyTable& table = entropy.tables[entropy.table_of[context]];
+    const EntropyTable::Decoding& entry = table.decoding[decoder.state];
+    if (entry.symbol >= symbol::literal) [[unlikely]] {
+      source.decoder = decoder;
+      const Read rare = read_rare(model, table, source);
+      decoder = source.decoder;
+      return rare;
+    }
+    const std::uint64_t bits = decoder.bits.peek();
+    decoder.bits.position += entry.total_bit_count;
+    decoder.state = entry.next_state + static_cast<Cell>(keep_low_bits(bits, entry.state_bit_count));
+    return {entry.symbol, static_cast<Cell>(keep_low_bits(bits, entry.total_bit_count) >> entry.state_bit_count)};
+  }
+
+  [[gnu::always_inline]] bool code_unchanged(const LaneModel& model, const TableView& /*view*/, Cell context) {
+    const Cell flag = read(model, context).symbol;
+    if (flag != 0 && flag != symbol::hold) [[unlikely]] {
+      source.read_word(source.self, 0);
+    }
+    return flag == symbol::hold;
+  }
+
+  [[gnu::always_inline]] Cells code_pack(const LaneModel& model, const TableView& view, std::size_t row, std::size_t count) {
+    const Forecast<P> forecast(model, view, row);
     // NOLINTBEGIN(*-avoid-c-arrays): see pack.hpp.
     Cell contexts[P::width];
-    Cell symbols[P::width]{};
     Cell extras[P::width]{};
     // NOLINTEND(*-avoid-c-arrays)
     store(contexts, forecast.context);
-    const std::size_t count = view.rows - row < P::width ? view.rows - row : P::width;
+    std::uint64_t symbols = 0;  // A register, since the next lane's contexts wait for them.
     for (std::size_t i = 0; i < count; ++i) {
-      const EntropyTable& table = entropy.tables[entropy.table_of[contexts[i]]];
-      const EntropyTable::Decoding& entry = table.decoding[decoder.state];
-      if (entry.symbol >= symbol::literal) [[unlikely]] {
-        shared = decoder;
-        Cell extra = 0;
-        symbols[i] = read_rare(model, table, shared, words, extra);
-        extras[i] = extra;
-        decoder = shared;
-        continue;
-      }
-      const std::uint64_t bits = decoder.bits.peek();
-      decoder.bits.position += entry.total_bit_count;
-      decoder.state = entry.next_state + static_cast<Cell>(bits & low_bits(entry.state_bit_count));
-      symbols[i] = entry.symbol;
-      extras[i] = static_cast<Cell>((bits & low_bits(entry.total_bit_count)) >> entry.state_bit_count);
+      const Read next = read(model, contexts[i]);
+      symbols |= std::uint64_t{next.symbol} << 8 * i;
+      extras[i] = next.extra;
     }
 
-    const auto read = load<Cells>(symbols);
+    const Cells got = P::load_bytes(reinterpret_cast<const std::uint8_t*>(&symbols));
+    const Cells classes = forecast.classify(got);
     const auto extra = load<Cells>(extras);
-    const Cells size = read == 0 ? Cells{} : extra >> 1 | splat<Cells>(1U) << ((read - 1) & 31);
-    Cells value = forecast.prediction + ((extra & 1) != 0 ? 0 - size : size);
-    value = read >= symbol::hold ? forecast.base : value;
+    const Cells size = got == 0 ? Cells{} : extra >> 1 | splat<Cells>(1U) << ((got - 1) & 31);
+    const Cells sign = 0 - (extra & 1);
+    Cells value = got >= symbol::hold ? forecast.base : forecast.prediction + ((size ^ sign) - sign);
     for (Cell i = 0; i < model.constant_count; ++i) {
-      value = read == symbol::first_constant + i ? splat<Cells>(model.constants[i]) : value;
+      value = got == symbol::first_constant + i ? splat<Cells>(model.constants[i]) : value;
     }
-    value = read == symbol::literal ? extra : value;
-    changes |= forecast.keep(forecast.open ? value : Cells{});
-    row += P::width;
-  } while (row < view.rows);
-  shared = decoder;
-  return P::any(changes);
+    value = got == symbol::literal ? extra : value;
+    return forecast.keep(forecast.open ? value : Cells{}, classes);
+  }
+
+  const TokenSource& source;
+  EntropyModel entropy = source.model;
+  EntropyDecoder decoder = source.decoder;
+};
+
+template <class P>
+[[gnu::always_inline]] inline void hold(const LaneModel& model, const TableView& view) {
+  using Cells = P::Cells;
+  for (std::size_t row = 0, at = model.lane * view.stride; row < view.rows; row += P::width) {
+    store(view.values + at + row, load<Cells>(view.base_values + at + row));
+    store(view.trends + at + row, Cells{});
+    store(view.classes + at + row, Cells{});
+    P::store_bytes(view.states + at + row, Cells{});
+  }
 }
 
-bool encode(const LaneModel& model, std::size_t lane, const TableView& view, Cell* tokens, Cell* extras) {
-  return view.stride == 1 ? encode_packs<One>(model, lane, view, tokens, extras)
-                          : encode_packs<Many>(model, lane, view, tokens, extras);
+/// `stride` is the table's, or 0 for any. Knowing it removes the loops over rows.
+template <class P, std::size_t stride>
+[[gnu::always_inline]] inline bool code_lanes(auto& coder, const LaneModel* model, const LaneModel* last, TableView view) {
+  if constexpr (stride != 0) view.stride = stride;
+  if constexpr (stride == 1) view.rows = 1;
+  if (view.rows == 0 || view.rows > view.stride) __builtin_unreachable();
+  const Cell settled_from = view.is_settled ? very_calm_after : none;
+  bool skipped = false;
+  for (; model != last; ++model) {
+    const Cell calm = view.base_calm != nullptr ? view.base_calm[model->lane] : 0;
+    if (calm >= settled_from) {
+      hold<P>(*model, view);
+      view.calm[model->lane] = very_calm_after;
+      continue;
+    }
+    const Cell context = model->first_context + (calm >= very_calm_after ? context::very_calm : context::calm);
+    skipped = calm >= calm_after && coder.code_unchanged(*model, view, context);
+    typename P::Cells changes{};
+    if (skipped) {
+      hold<P>(*model, view);
+    } else {
+      for (std::size_t row = 0; row < view.rows; row += P::width) {
+        changes |= coder.code_pack(*model, view, row, view.rows - row < P::width ? view.rows - row : P::width);
+      }
+    }
+    const Cell is_calm = static_cast<Cell>(!P::any(changes)) & static_cast<Cell>(view.base_calm != nullptr);
+    view.calm[model->lane] = static_cast<std::uint8_t>((calm + (calm < very_calm_after ? 1 : 0)) & (0 - is_calm));
+  }
+  return skipped;
 }
 
-bool decode(const LaneModel& model, std::size_t lane, const TableView& view,
-            const EntropyModel& entropy, EntropyDecoder& decoder, const WordSource& words) {
-  return view.stride == 1 ? decode_packs<One>(model, lane, view, entropy, decoder, words)
-                          : decode_packs<Many>(model, lane, view, entropy, decoder, words);
+template <class P, std::size_t stride>
+[[gnu::noinline]] bool encode_as(const LaneModel* first, const LaneModel* last, const TableView& view, TokenSink& sink) {
+  Encoder<P> encoder{sink};
+  const bool skipped = code_lanes<P, stride>(encoder, first, last, view);
+  sink = encoder.sink;
+  return skipped;
+}
+
+template <class P, std::size_t stride>
+[[gnu::noinline]] bool decode_as(const LaneModel* first, const LaneModel* last, const TableView& view, const TokenSource& source) {
+  Decoder<P> decoder{source};
+  const bool skipped = code_lanes<P, stride>(decoder, first, last, view);
+  source.decoder = decoder.decoder;
+  return skipped;
+}
+
+bool encode(const LaneModel* first, const LaneModel* last, const TableView& view, TokenSink& sink) {
+  if (view.stride == 1) return encode_as<One, 1>(first, last, view, sink);
+  return view.stride == 8 ? encode_as<Many, 8>(first, last, view, sink) : encode_as<Many, 0>(first, last, view, sink);
+}
+
+bool decode(const LaneModel* first, const LaneModel* last, const TableView& view, const TokenSource& source) {
+  if (view.stride == 1) return decode_as<One, 1>(first, last, view, source);
+  return view.stride == 8 ? decode_as<Many, 8>(first, last, view, source) : decode_as<Many, 0>(first, last, view, source);
 }
 
 }  // namespace

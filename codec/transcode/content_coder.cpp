@@ -5,8 +5,6 @@
 namespace tightwire {
 namespace {
 
-/// A shorter residual costs little more than a slot's number and the chance of a miss.
-constexpr Cell shortest_wide_class = 25;
 constexpr std::size_t shortest_patch = 4;
 
 Bytes bytes_of(const Cell& word) noexcept {
@@ -84,20 +82,18 @@ std::optional<TextMode> ContentCoder::code_text(Stream& stream, const Lane& lane
 template std::optional<TextMode> ContentCoder::code_text(SymbolWriter&, const Lane&, std::span<std::uint8_t>, Bytes);
 template std::optional<TextMode> ContentCoder::code_text(SymbolReader&, const Lane&, std::span<std::uint8_t>, Bytes);
 
-void ContentCoder::use_memory(const Cell* values, Cell* tokens, Cell* extras, std::size_t rows) {
-  for (std::size_t row = 0; memory_ != nullptr && row < rows; ++row) {
-    const Cell length = token::symbol_of(tokens[row]);
-    if (length < shortest_wide_class || length > symbol::last_class) continue;
-    const Cell slot = Memory::slot_of(bytes_of(values[row]));
-    const Memory::Advice advice = memory_->advise(slot, bytes_of(values[row]), now_);
-    if (advice == Memory::Advice::recall) {
-      tokens[row] = token::make(token::context_of(tokens[row]), symbol::recall, Memory::slot_bits);
-      extras[row] = slot;
-    } else if (advice == Memory::Advice::remember) {
-      tokens[row] = token::make(token::context_of(tokens[row]), symbol::remember, 32);
-      extras[row] = values[row];
-      remember_later(bytes_of(values[row]));
-    }
+void ContentCoder::write_word(Cell value, Cell& token, Cell& extra) {
+  if (memory_ == nullptr) return;
+  const Cell slot = Memory::slot_of(bytes_of(value));
+  const Memory::Advice advice = memory_->advise(slot, bytes_of(value), now_);
+  if (advice == Memory::Advice::literal) return;
+  if (advice == Memory::Advice::recall) {
+    token = token::make(token::context_of(token), symbol::recall, Memory::slot_bits);
+    extra = slot;
+  } else {
+    token = token::make(token::context_of(token), symbol::remember, 32);
+    extra = value;
+    remember_later(bytes_of(value));
   }
 }
 

@@ -22,8 +22,8 @@ class ContentCoder {
   [[nodiscard]] std::optional<TextMode> code_text(Stream& stream, const Lane& lane,
                                                   std::span<std::uint8_t> text, Bytes old);
 
-  /// Rewrites the tokens of a lane's large residuals as `recall` or `remember`.
-  void use_memory(const Cell* values, Cell* tokens, Cell* extras, std::size_t rows);
+  /// Turns the token and the extra bits of a large residual into `recall` or `remember`, if it can.
+  void write_word(Cell value, Cell& token, Cell& extra);
 
   /// Reads the value that follows such a symbol.
   [[nodiscard]] std::optional<Cell> read_word(SymbolReader& stream, Cell symbol);
@@ -43,7 +43,7 @@ class ContentCoder {
   };
 
   [[nodiscard]] bool may_remember(const Lane& lane, std::size_t size) const noexcept {
-    return memory_ != nullptr && lane.recall && size >= Memory::shortest && size <= Memory::longest;
+    return memory_ != nullptr && lane.model.recall && size >= Memory::shortest && size <= Memory::longest;
   }
   [[nodiscard]] Choice choose(const Lane& lane, Bytes text, Bytes old);
   void remember_later(Bytes value);

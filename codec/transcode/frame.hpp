@@ -136,10 +136,12 @@ class Frame {
   std::size_t sites_ = 0;
 };
 
-/// A cell's state: one of these or a residual's bit length plus one, and above that the trend weight
-/// that would have done best.
+/// A cell's state. Its class is one of these or a residual's bit length plus one, and above that is
+/// the trend weight that would have done best.
 namespace cell_state {
 inline constexpr Cell held = 0;
+inline constexpr Cell constant = 1;
+inline constexpr Cell from_memory = 33;
 inline constexpr Cell was_fresh = 34;
 inline constexpr Cell unpaired = 63;  ///< Stands in for a baseline row that is not there.
 inline constexpr Cell class_mask = 63;

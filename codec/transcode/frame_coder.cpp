@@ -5,10 +5,6 @@
 namespace tightwire {
 namespace {
 
-/// After this many baselines without a change, one symbol stands for a whole lane.
-constexpr std::uint8_t calm_after = 3;
-constexpr std::uint8_t very_calm_after = 12;
-
 /// A trend is not carried further than this many times the span that it was seen over.
 constexpr double greatest_ratio = 8;
 
@@ -32,19 +28,18 @@ void unwrap(const Lane& lane, std::size_t index, const TableView& view) noexcept
   }
 }
 
-void hold(std::size_t lane, const TableView& view) noexcept {
-  const std::size_t first = lane * view.stride;
+bool is_settled(const TableView& view, std::size_t lanes) noexcept {
+  Cell changes = 0;
   if (view.stride == 1) {
-    view.values[first] = view.base_values[first];
-    view.trends[first] = 0;
-    view.states[first] = cell_state::held;
-    return;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      changes |= (view.values[lane] ^ view.base_values[lane]) & (view.base_calm[lane] == very_calm_after ? none : 0);
+    }
+    return changes == 0;
   }
-  for (std::size_t at = first; at < first + view.stride; at += 8) {
-    std::memcpy(view.values + at, view.base_values + at, 8 * sizeof(Cell));
-    std::memset(view.trends + at, 0, 8 * sizeof(Cell));
-    std::memset(view.states + at, cell_state::held, 8);
+  for (std::size_t lane = 0, at = 0; lane < lanes; ++lane, at += view.stride) {
+    if (view.base_calm[lane] == very_calm_after && !same_cells(view.values + at, view.base_values + at, view.rows)) return false;
   }
+  return true;
 }
 
 }  // namespace
@@ -87,79 +82,78 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
   Table& table = frame_->tables[index];
   const Node& node = *table.node;
   const TableCells cells = frame_->cells_of(table);
-  TableView view{cells.values, cells.trends, cells.states, nullptr,      nullptr,
-                 nullptr,      table.rows,   table.stride, pace.elapsed, pace.ratio};
+  TableView view{cells.values, cells.trends, cells.states, cells.calm, room_for(classes_, std::size_t{node.lane_count} * table.stride)};
+  view.rows = table.rows;
+  view.stride = table.stride;
+  view.elapsed = pace.elapsed;
+  view.ratio = pace.ratio;
   if (!pairing_.pair_next(stream, view)) return false;
+  if constexpr (Stream::encodes) {
+    for (const std::uint32_t lane : node.periodic_lanes) unwrap(node.lanes[lane], lane, view);
+  }
+  if (view.base_calm != nullptr && std::memchr(view.base_calm, very_calm_after, node.lane_count) != nullptr) {
+    const Cell settled = stream.symbol(node.first_context + context::settled, Stream::encodes && is_settled(view, node.lane_count) ? 1 : 0);
+    if (settled > 1) return false;
+    view.is_settled = settled == 1;
+  }
   report(node, none);
-  const std::uint8_t* const base_calm =
-      pairing_.is_all_paired() ? baseline_->cells_of(*pairing_.base_table()).calm : nullptr;
-  for (const std::uint32_t lane : node.order) {
-    std::uint8_t calm = base_calm != nullptr ? base_calm[lane] : 0;
-    if (!code_lane(table, lane, view, calm)) return false;
-    cells.calm[lane] = base_calm != nullptr ? calm : 0;
-    report(node, lane);
-    if (lane == node.clock) read_clock(table, view);
+  if constexpr (Stream::encodes) stream.reserve(node.lane_count * (view.stride + 1));
+
+  const LaneModel* next = node.schedule.data();
+  for (const std::uint32_t end : node.run_ends) {
+    const LaneModel* const last = node.schedule.data() + end;
+    if (node.lanes[next->lane].text_column != none) {
+      if (!code_text_lane(table, *next, view)) return false;
+      report(node, next->lane);
+    } else if (observer == nullptr) {
+      (void)code_lanes(next, last, view);
+    } else {
+      for (; next != last; ++next) {
+        (void)code_lanes(next, next + 1, view);
+        report(node, next->lane);
+      }
+    }
+    if (last[-1].lane == node.clock) read_clock(table, view);
+    next = last;
   }
   paces_.push_back({view.elapsed, view.ratio});
   if (observer != nullptr) observer->on_table(*frame_, table, view);
   return !failed_;
 }
 
+/// Returns whether the last lane was sent as unchanged.
 template <class Stream>
-[[gnu::always_inline]] inline bool FrameCoder<Stream>::code_lane(const Table& table, std::size_t index, const TableView& view, std::uint8_t& calm) {
-  const Lane& lane = table.node->lanes[index];
-  if (Stream::encodes && lane.period != 0) unwrap(lane, index, view);
-  Cell flag = 1;
-  if (calm >= calm_after) {
-    const Cell context = calm >= very_calm_after ? context::very_calm : context::calm;
-    flag = stream.symbol(lane.model.first_context + context,
-                         Stream::encodes && is_unchanged(table, index, view) ? 0 : 1);
-    if (flag > 1) return false;
-  }
-  bool changed = false;
-  if (flag == 0) {
-    hold(index, view);
-  } else {
-    changed = code_values(lane, index, view);
-  }
-  if (lane.text_column != none && !code_texts(lane, index, view, flag == 0, changed)) return false;
-  calm = changed ? 0 : std::min<std::uint8_t>(calm + 1, very_calm_after);
-  return true;
-}
-
-template <class Stream>
-inline bool FrameCoder<Stream>::is_unchanged(const Table& table, std::size_t lane, const TableView& view) const noexcept {
-  if (!same_cells(view.values + lane * view.stride, view.base_values + lane * view.stride, view.rows)) return false;
-  if (table.node->lanes[lane].text_column == none) return true;
-  for (std::size_t row = 0; row < view.rows; ++row) {
-    if (!std::ranges::equal(frame_->text_of(table, lane, row), pairing_.base_text(lane, row))) return false;
-  }
-  return true;
-}
-
-template <class Stream>
-inline bool FrameCoder<Stream>::code_values(const Lane& lane, std::size_t index, const TableView& view) {
+inline bool FrameCoder<Stream>::code_lanes(const LaneModel* first, const LaneModel* last, const TableView& view) {
   if constexpr (Stream::encodes) {
-    stream.reserve(view.stride);
-    Cell* const tokens = stream.tokens() + stream.size();
-    Cell* const extras = stream.extras() + stream.size();
-    stream.advance(view.rows);
-    const bool changed = kernels_.encode(lane.model, index, view, tokens, extras);
-    if (lane.recall) contents.use_memory(view.values + index * view.stride, tokens, extras, view.rows);
-    return changed;
+    TokenSink sink{stream.tokens() + stream.size(), stream.extras() + stream.size(), &contents,
+                   [](void* self, Cell value, Cell& token, Cell& extra) { static_cast<ContentCoder*>(self)->write_word(value, token, extra); }};
+    const bool skipped = kernels_.encode(first, last, view, sink);
+    stream.advance(static_cast<std::size_t>(sink.tokens - stream.tokens()) - stream.size());
+    return skipped;
   } else {
-    const WordSource words{this, [](void* self, Cell symbol) {
-                             auto& coder = *static_cast<FrameCoder*>(self);
-                             const std::optional<Cell> word = coder.contents.read_word(coder.stream, symbol);
-                             coder.failed_ |= !word;
-                             return word.value_or(0);
-                           }};
-    return kernels_.decode(lane.model, index, view, stream.model, stream.decoder, words);
+    const TokenSource source{stream.model, stream.decoder, this, [](void* self, Cell symbol) {
+                               auto& coder = *static_cast<FrameCoder*>(self);
+                               const std::optional<Cell> word = coder.contents.read_word(coder.stream, symbol);
+                               coder.failed_ |= !word;
+                               return word.value_or(0);
+                             }};
+    return kernels_.decode(first, last, view, source);
   }
 }
 
 template <class Stream>
-bool FrameCoder<Stream>::code_texts(const Lane& lane, std::size_t index, const TableView& view, bool unchanged, bool& changed) {
+bool FrameCoder<Stream>::code_text_lane(const Table& table, const LaneModel& model, TableView& view) {
+  const std::size_t index = model.lane;
+  const Lane& lane = table.node->lanes[index];
+  if constexpr (Stream::encodes) {
+    for (std::size_t row = 0; row < view.rows && !view.texts_differ; ++row) {
+      view.texts_differ = !std::ranges::equal(frame_->text_of(table, index, row), pairing_.base_text(index, row));
+    }
+  }
+  const bool unchanged = code_lanes(&model, &model + 1, view);
+  view.texts_differ = false;
+  view.calm[index] = std::min<std::uint8_t>(view.calm[index], very_calm_after - 1);
+
   ByteBuffer& all = frame_->text;
   for (std::size_t row = 0; row < view.rows; ++row) {
     const std::size_t length = view.values[index * view.stride + row];
@@ -175,8 +169,9 @@ bool FrameCoder<Stream>::code_texts(const Lane& lane, std::size_t index, const T
     if (unchanged || length == 0) continue;
     const std::optional<TextMode> mode = contents.code_text(stream, lane, std::span(all).subspan(offset, length), old);
     if (!mode) return false;
-    changed |= mode != TextMode::same;
+    if (mode != TextMode::same) view.calm[index] = 0;
   }
+  if constexpr (Stream::encodes) stream.reserve(table.node->lane_count * (view.stride + 1));
   return true;
 }
 

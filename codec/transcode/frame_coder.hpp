@@ -35,10 +35,8 @@ class FrameCoder {
   };
 
   [[nodiscard]] bool code_table(std::uint32_t index, Pace pace);
-  [[nodiscard]] bool code_lane(const Table& table, std::size_t lane, const TableView& view, std::uint8_t& calm);
-  [[nodiscard]] bool is_unchanged(const Table& table, std::size_t lane, const TableView& view) const noexcept;
-  [[nodiscard]] bool code_values(const Lane& lane, std::size_t index, const TableView& view);
-  [[nodiscard]] bool code_texts(const Lane& lane, std::size_t index, const TableView& view, bool unchanged, bool& changed);
+  [[nodiscard]] bool code_lanes(const LaneModel* first, const LaneModel* last, const TableView& view);
+  [[nodiscard]] bool code_text_lane(const Table& table, const LaneModel& model, TableView& view);
   void read_clock(Table& table, TableView& view) const noexcept;
   [[nodiscard]] bool add_children(const Plan& plan, std::uint32_t index, std::size_t most_cells);
   void report(const Node& node, std::uint32_t lane);
@@ -46,6 +44,7 @@ class FrameCoder {
   const ColumnKernels& kernels_;
   Pairing pairing_;
   std::vector<Pace> paces_;
+  std::vector<Cell> classes_;
   Frame* frame_ = nullptr;
   const Frame* baseline_ = nullptr;
   std::size_t text_size_ = 0;

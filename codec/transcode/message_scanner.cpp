@@ -12,7 +12,7 @@ using Input = const std::uint8_t*;
 enum WireType : std::uint8_t { varint, fixed64, delimited, start_group, end_group, fixed32 };
 
 /// The start of a delimited field's content, which `value` bytes follow. Null if it is cut short.
-Varint read_length(Input at, Input end) noexcept {
+[[gnu::always_inline]] inline Varint read_length(Input at, Input end) noexcept {
   const Varint length = read_varint(at, end);
   const bool fits = length.next != nullptr && length.value <= static_cast<std::size_t>(end - length.next);
   return fits ? length : Varint{nullptr, 0, false};
@@ -106,6 +106,14 @@ bool MessageScanner::scan_fields(Sheet& sheet, Row row, const Field* first, Inpu
   Message message{sheet, row, first, at, end, 0};
   const Field* cursor = first;
   while (at != end) {
+    // The usual case first: the very next field, and a float that is not zero.
+    while (end - at >= 5 && *at == cursor->float_tag && load<Cell>(at + 1) != 0) {
+      row[cursor->column] = load<Cell>(at + 1);
+      if (cursor->present.mask != 0) row.set(cursor->present);
+      at += 5;
+      ++cursor;
+    }
+    if (at == end) break;
     const Varint tag = read_varint(at, end);
     const Field* field = cursor;
     if (field->tag != tag.value) field = seek(cursor, static_cast<std::uint32_t>(tag.value));

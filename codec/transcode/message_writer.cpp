@@ -63,6 +63,13 @@ Output MessageWriter::write_fields(Sheet& sheet, Row row, const Field* field, Ou
       if (to == nullptr) return nullptr;
     }
     const FieldKind kind = field->kind;
+    if (field->float_tag != none) {
+      const Cell value = row[field->column];
+      const bool present = field->present.mask != 0 ? row.holds(field->present) : value != 0;
+      store(to, std::uint64_t{value} << 8 | field->float_tag);
+      to += present ? 5 : 0;
+      continue;
+    }
     if (kind <= FieldKind::text) {
       const bool present = field->present.mask != 0
                                ? row.holds(field->present)

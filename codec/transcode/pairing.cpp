@@ -12,6 +12,8 @@ bool Pairing::pair_next(Stream& stream, TableView& view) {
   rows_ = room_for(pairs_, std::size_t{table.first_site} + table.rows) + table.first_site;
   if (base == nullptr) {
     std::fill_n(rows_, table.rows, none);
+  } else if (table.parent == none && table.rows == 1) {
+    rows_[0] = 0;
   } else {
     find_groups(table, *base);
     pair_by_position();
@@ -151,8 +153,8 @@ void Pairing::align(const Table& table, const Table* base, TableView& view) {
     displaced |= rows_[row] ^ row;
     highest = std::max(highest, rows_[row]);
   }
-  all_paired_ = highest != none;
   const TableCells from = base != nullptr ? baseline_->cells_of(*base) : TableCells{};
+  view.base_calm = highest != none ? from.calm : nullptr;
   if (base != nullptr && displaced == 0 && base->stride == table.stride) {
     view.base_values = from.values;
     view.base_trends = from.trends;

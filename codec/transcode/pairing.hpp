@@ -22,7 +22,6 @@ class Pairing {
 
   /// The baseline's table for the one last paired, or null.
   [[nodiscard]] const Table* base_table() const noexcept { return base_tables_.back(); }
-  [[nodiscard]] bool is_all_paired() const noexcept { return all_paired_; }
 
   /// The text of a row's counterpart in the table last paired; empty if it has none.
   [[nodiscard]] Bytes base_text(std::size_t lane, std::size_t row) const noexcept {
@@ -53,7 +52,6 @@ class Pairing {
   std::vector<const Table*> base_tables_;
   std::vector<std::uint32_t> pairs_;  ///< For each site, a row of the baseline's table, or `none`.
   std::uint32_t* rows_ = nullptr;     ///< Those of the table last paired.
-  bool all_paired_ = false;
   std::vector<Group> groups_;
   std::vector<std::uint32_t> base_starts_;
   std::vector<KeyedRow> keyed_rows_;

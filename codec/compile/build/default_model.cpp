@@ -21,6 +21,12 @@ Frequencies choice_of(std::initializer_list<double> weights) {
   return to_frequencies(distribution);
 }
 
+Frequencies hold_or_zero(double hold) {
+  Distribution weights{1 - hold};
+  weights[symbol::hold] = hold;
+  return to_frequencies(weights);
+}
+
 /// Residual classes that peak at `peak` and fall by these factors on either side, and `hold`.
 Frequencies peaked(double hold, double peak, double fall_below, double fall_above) {
   Distribution weights{};
@@ -48,8 +54,8 @@ Frequencies default_table(Cell context) {
   switch (context) {
     case context::after_fresh: return peaked(0.35, 5, 0.9, 0.88);
     case context::fresh: return peaked(0, 0, 1, 0.84);
-    case context::calm: return choice_of({0.92, 0.08});
-    case context::very_calm: return choice_of({0.985, 0.015});
+    case context::calm: return hold_or_zero(0.92);
+    case context::very_calm: return hold_or_zero(0.85);
     case context::text_of_same_length: return choice_of({0.6, 0.15, 0.08, 0.05, 0.12});
     case context::text_of_other_length: return choice_of({0, 0.4, 0.3, 0.15, 0.15});
     case context::reordered: return choice_of({0.9, 0.1});
@@ -58,6 +64,7 @@ Frequencies default_table(Cell context) {
       weights[symbol::hold] = 0.12;
       return to_frequencies(weights);
     }
+    case context::settled: return choice_of({0.04, 0.96});
     case context::exceptions_after_none: return choice_of({0.98, 0.02});
     default: return choice_of({0.3, 0.7});
   }

@@ -216,6 +216,7 @@ void MessageCompiler::add_field(Level& level, const FieldType& type, pb::Field& 
   if (!stream || !stream->boolean()) return;
   if (field.kind() == pb::Field::MESSAGE) stream->fail("this message is too large to be a key; mark fields within it");
   for (std::uint32_t lane = first_lane; lane < level.builder.lane_count(); ++lane) {
+    if (level.builder.lane(lane).period() != 0) stream->fail("an angle cannot be a stream's key");
     if (is_within(level.builder.lane(lane).name(), name)) level.builder.node().add_stream_lanes(lane);
   }
 }

@@ -7,7 +7,7 @@ namespace tightwire {
 namespace {
 
 constexpr std::size_t fewest_changes = 200;
-constexpr std::size_t most_rows = 6000;
+constexpr std::size_t most_rows = 12000;
 constexpr std::size_t most_lanes_tried = 24;
 constexpr std::size_t kinds = cell_state::was_fresh + max_constants;
 

@@ -13,7 +13,7 @@ using portable::One;
 
 constexpr std::size_t fewest_changes = 40;
 constexpr std::size_t rows_for_search = 400;
-constexpr std::size_t rows_for_fit = 4000;
+constexpr std::size_t rows_for_fit = 8000;
 constexpr std::size_t most_siblings_tried = 48;
 constexpr std::size_t siblings_kept = 3;
 
@@ -248,7 +248,9 @@ std::vector<std::uint32_t> clock_candidates(const NodeSamples& samples) {
 void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts, const NodeSamples& samples) {
   Rows active;
   for (std::uint32_t lane = 0; lane < samples.lanes.size(); ++lane) {
-    if (LaneFitter(samples, lane).has_enough()) active.push_back(lane);
+    const pb::Lane& each = node.lanes(static_cast<int>(lane));
+    const bool is_flag = each.has_width() && each.width() <= 1;
+    if (!is_flag && LaneFitter(samples, lane).has_enough()) active.push_back(lane);
   }
   std::vector<std::pair<std::uint32_t, Fit>> offers;
   for (const std::uint32_t index : active) {

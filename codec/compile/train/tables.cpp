@@ -8,7 +8,7 @@ namespace tightwire {
 namespace {
 
 /// Few enough to stay in cache.
-constexpr std::size_t most_trained_tables = 96;
+constexpr std::size_t most_trained_tables = 80;
 constexpr std::size_t most_clustered = 4096;
 constexpr double fewest_symbols_for_a_map = 48;
 

@@ -52,7 +52,7 @@ void fill_dictionaries(Draft& draft, Rehearsal& rehearsal) {
 void drop_idle_recall(pb::Plan& plan, Rehearsal& rehearsal) {
   struct Counter final : Rehearsal::Observer {
     void on_tokens(const Node& node, std::uint32_t lane, std::span<const Cell> tokens) override {
-      if (lane == none || !node.lanes[lane].recall) return;
+      if (lane == none || !node.lanes[lane].model.recall) return;
       auto& [recalled, missed] = lanes[{node.index, lane}];
       for (const Cell each : tokens) {
         const Cell context = (token::context_of(each) - 1) % context::count;
