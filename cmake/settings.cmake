@@ -7,8 +7,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # A fused multiply-add rounds once where the format rounds twice.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
+                    -Wno-missing-field-initializers 
                     $<$<BOOL:${TIGHTWIRE_WERROR}>:-Werror>)
+# These two misfire on std::optional and std::string in g++ 12.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-restrict>")
 # Code that no packet passes through builds faster at a lower level.
 set(off_the_packet_path $<$<CONFIG:Release>:-O1>)
 
