@@ -1,0 +1,77 @@
+namespace Tightwire
+{
+    internal enum PartKind { Number, Bytes, Body, Repeat, Choice, Pad, Align }
+
+    /// <summary>One step of a layout. Optional numbers are -1 if absent.</summary>
+    internal sealed class Part
+    {
+        public readonly PartKind Kind;
+        public readonly int Size;
+        public readonly bool BigEndian;
+        public readonly BitField[] Bits;
+        public readonly int Column;
+        public readonly int TextColumn;
+        public readonly int Child;
+        public readonly Case[] Cases;
+        public readonly bool Counted;
+        public readonly int LengthPart;
+        public readonly int LengthBits;
+        public readonly bool LengthFromStart;
+        public readonly int FixedSize;
+        public readonly int Reserve;
+        public readonly bool OpenEnded;
+
+        public Part(ProtoMessage message)
+        {
+            Kind = (PartKind)message.Enum(1, (int)PartKind.Align);
+            Size = message.Index(2);
+            BigEndian = message.Bool(3);
+            Bits = message.Messages(4, bits => new BitField(bits));
+            Column = message.Index(5);
+            TextColumn = message.Index(6);
+            Child = message.Index(7);
+            Cases = message.Messages(8, item => new Case(item));
+            Counted = message.Bool(9);
+            LengthPart = message.OptionalIndex(10);
+            LengthBits = message.Index(11);
+            LengthFromStart = message.Bool(12);
+            FixedSize = message.OptionalIndex(13);
+            Reserve = message.Index(14);
+            OpenEnded = message.Bool(15);
+        }
+
+        public bool IsPadding => Kind == PartKind.Pad || Kind == PartKind.Align;
+
+        /// <summary>The zeros that padding takes, after `used` bytes of its record.</summary>
+        public int PaddingAfter(int used)
+        {
+            if (Kind == PartKind.Align) return (Size - used % Size) % Size;
+            return used < Size ? Size - used : 0;
+        }
+
+        /// <summary>The child for the row that starts at `at`.</summary>
+        public int PickChild(uint[] cells, int at)
+        {
+            foreach (Case item in Cases)
+            {
+                if (item.Number == cells[at + Column]) return item.Child;
+            }
+            return Child;
+        }
+    }
+
+    internal sealed class BitField
+    {
+        public readonly ulong Mask;
+        public readonly int Shift;
+        public readonly int Column;
+
+        public BitField(ProtoMessage message)
+        {
+            Mask = message.UInt64(1);
+            Column = message.Index(2);
+            PlanException.Require(Mask != 0, "a bit field without bits");
+            while ((Mask >> Shift & 1) == 0) Shift++;
+        }
+    }
+}
