@@ -35,9 +35,10 @@ endfunction()
 # A Boost.Test program, run by CTest.
 function(tightwire_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  set(Boost_USE_STATIC_LIBS ON)
   find_package(Boost REQUIRED COMPONENTS unit_test_framework)
   add_executable(${name} ${test_SOURCES} ${PROJECT_SOURCE_DIR}/codec/test/main.cpp)
-  target_link_libraries(${name} PRIVATE ${test_LIBRARIES} Boost::unit_test_framework)
+  target_link_libraries(${name} PRIVATE ${test_LIBRARIES} tightwire_test_rig Boost::unit_test_framework)
   target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              BINARY_DIR="${PROJECT_BINARY_DIR}")
   target_compile_options(${name} PRIVATE ${off_the_packet_path})

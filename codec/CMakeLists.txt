@@ -35,23 +35,29 @@ endif()
 tightwire_proto_library(tightwire_plan_proto plan/plan.proto)
 
 set(fitting compile/train/cell_samples.cpp compile/train/contexts.cpp compile/train/grids.cpp
-            compile/train/predictors.cpp)
+            compile/train/predictors.cpp compile/train/tables.cpp compile/build/default_model.cpp)
 set_source_files_properties(${fitting} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 add_library(tightwire_compiler STATIC
   compile/profile/input_error.cpp compile/profile/profile.cpp compile/profile/rule.cpp
   compile/profile/schema.cpp compile/profile/setting.cpp
-  compile/build/build.cpp compile/build/default_model.cpp compile/build/draft.cpp
+  compile/build/build.cpp compile/build/draft.cpp
   compile/build/framing_compiler.cpp compile/build/message_compiler.cpp
   compile/build/node_builder.cpp compile/build/number_design.cpp
   compile/build/quaternion_design.cpp compile/build/transports.cpp
   compile/build/value_compiler.cpp
-  compile/compile.cpp compile/train/keys.cpp compile/train/rehearsal.cpp compile/train/tables.cpp
+  compile/compile.cpp compile/train/keys.cpp compile/train/rehearsal.cpp
   compile/train/texts.cpp compile/train/training_set.cpp ${fitting})
 target_link_libraries(tightwire_compiler
   PUBLIC tightwire_runtime tightwire_plan_proto fmt::fmt
   PRIVATE tomlplusplus::tomlplusplus)
 target_compile_options(tightwire_compiler PRIVATE ${off_the_packet_path})
 
-add_library(tightwire_simulation STATIC simulate/fidelity.cpp simulate/simulation.cpp)
+add_library(tightwire_simulation STATIC 
+  simulate/bit_tally.cpp simulate/fidelity.cpp simulate/promises.cpp simulate/random_framing.cpp
+  simulate/random_game.cpp simulate/random_traffic.cpp simulate/simulation.cpp)
 target_link_libraries(tightwire_simulation PUBLIC tightwire_compiler)
 target_compile_options(tightwire_simulation PRIVATE ${off_the_packet_path})
+
+if(TIGHTWIRE_TESTS)
+  add_subdirectory(test)
+endif()

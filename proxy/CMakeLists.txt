@@ -23,3 +23,7 @@ target_link_libraries(tightwire_proxy
   PRIVATE PkgConfig::httplib PkgConfig::prometheus Threads::Threads)
 set_source_files_properties(relay/log.cpp run/admin_server.cpp run/metrics.cpp run/proxy.cpp
                             PROPERTIES COMPILE_OPTIONS "${off_the_packet_path}")
+
+if(TIGHTWIRE_TESTS)
+  add_subdirectory(test)
+endif()

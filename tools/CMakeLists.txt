@@ -1,11 +1,15 @@
 pkg_check_modules(libpcap REQUIRED IMPORTED_TARGET GLOBAL libpcap)
 find_package(CLI11 REQUIRED)
 
+add_library(tightwire_stage STATIC stage/game_socket.cpp stage/stage.cpp)
+target_link_libraries(tightwire_stage PUBLIC tightwire_conformance tightwire_net PRIVATE PkgConfig::httplib)
+target_compile_options(tightwire_stage PRIVATE ${off_the_packet_path})
+
 add_library(tightwire_tools STATIC
-  capture/capture.cpp capture/ip_reader.cpp
+  capture/capture.cpp capture/capture_writer.cpp capture/ip_reader.cpp
   report/field_table.cpp
   cli/compile_command.cpp cli/files.cpp cli/proxy_command.cpp cli/proxy_options.cpp)
-target_link_libraries(tightwire_tools PUBLIC tightwire_compiler tightwire_proxy PkgConfig::libpcap)
+target_link_libraries(tightwire_tools PUBLIC tightwire_conformance tightwire_proxy tightwire_simulation tightwire_stage PkgConfig::libpcap)
 target_compile_options(tightwire_tools PRIVATE ${off_the_packet_path})
 
 add_executable(tightwire cli/main.cpp)
@@ -13,6 +17,10 @@ target_link_libraries(tightwire PRIVATE tightwire_tools CLI11::CLI11)
 target_compile_definitions(tightwire PRIVATE TIGHTWIRE_VERSION="${PROJECT_VERSION}")
 target_compile_options(tightwire PRIVATE $<$<CONFIG:Release>:-O0>)
 
+add_subdirectory(demo)
+if(TIGHTWIRE_TESTS)
+  add_subdirectory(test)
+endif()
 if(TIGHTWIRE_BENCH)
   add_subdirectory(bench)
 endif()

@@ -46,7 +46,9 @@ void fit_clocks_and_predictors(Draft& draft, Rehearsal& rehearsal) {
     node.set_clock(lane);
     node.set_clock_is_float(draft.facts[index][lane].content == LaneFacts::Content::float_bits);
     std::pair<double, pb::Plan> trial = fitted(clocked, sample_cells(rehearsal, clocked));
-    if (trial.first >= 0.995 * best.first) continue;
+    // Any clock is worth a tie: on a real link, acknowledgements and fragments take packet numbers too.
+    const bool is_first = std::ranges::none_of(draft.plan.nodes(), &pb::Node::has_clock);
+    if (trial.first >= (is_first ? 1.002 : 0.997) * best.first) continue;
     best = std::move(trial);
     draft.plan = std::move(clocked);
   }

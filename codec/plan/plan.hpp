@@ -56,6 +56,9 @@ struct LaneModel {
 };
 
 struct Lane {
+  /// The name of the field that it holds all or a part of.
+  [[nodiscard]] std::string field_name() const { return name.substr(0, name.find(':')); }
+
   std::uint32_t text_column = none;
   Cell period = 0;
   bool is_structure = false;

@@ -127,8 +127,8 @@ std::string canonical_form(const Message& message) {
 
 }  // namespace
 
-Fidelity::Fidelity(const Plan& plan, Direction direction, const MessageType& message)
-    : plan_(plan), root_(plan.nodes[plan.model_of(direction)->root]), sent_(factory_.GetPrototype(&message)->New()), got_(sent_->New()) {}
+Fidelity::Fidelity(const Plan& plan, const MessageType& message)
+    : plan_(plan), root_(*std::ranges::find(plan.nodes, message.full_name(), &Node::name)), sent_(factory_.GetPrototype(&message)->New()), got_(sent_->New()) {}
 
 std::string Fidelity::compare(Bytes sent, Bytes got) {
   if (std::ranges::equal(sent, got)) return "";

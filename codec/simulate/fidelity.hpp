@@ -12,8 +12,8 @@ namespace tightwire {
 /// Judges deliveries with libprotobuf, so it shares no parsing with the codec.
 class Fidelity {
  public:
-  /// For bare messages of one type. The plan says which fields are lossy, and by how much.
-  Fidelity(const Plan& plan, Direction direction, const MessageType& message);
+  /// For whole messages of one type. The plan says which fields are lossy, and by how much.
+  Fidelity(const Plan& plan, const MessageType& message);
 
   /// Empty if `got` is `sent` but for lossy fields within their bounds. Otherwise what is wrong.
   [[nodiscard]] std::string compare(Bytes sent, Bytes got);

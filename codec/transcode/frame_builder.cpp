@@ -140,9 +140,13 @@ void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, Frame& frame) {
     if (codec.kind == CodecKind::common_text) {
       quantize_common_text(bound, sheet, frame);
     } else if (is_rotation(codec.kind)) {
-      any_missed = quantize_rotation(bound, sheet, sheets.has_split_quaternion, missed);
+      any_missed = quantize_rotation(bound, sheet, missed);
     } else {
       any_missed = quantizer_.quantize(codec, columns_of(bound, sheet), missed);
+    }
+    if (sheets.is_split && (is_rotation(codec.kind) || codec.clamp || codec.turn != 0)) {
+      std::fill_n(missed, sheet.rows, 1);
+      any_missed = true;
     }
     if (bound.gate.mask != 0) clear_closed_rows(bound, sheet);
     for (std::uint32_t i = 0; any_missed && i < sheet.rows; ++i) {
@@ -158,16 +162,15 @@ void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, Frame& frame) {
   }
 }
 
-bool FrameBuilder::quantize_rotation(const BoundCodec& bound, const Sheet& sheet, bool exact, Cell* missed) {
+bool FrameBuilder::quantize_rotation(const BoundCodec& bound, const Sheet& sheet, Cell* missed) {
   CodecColumns columns = columns_of(bound, sheet);
-  if (bound.optional_parts.empty() && !exact) return quantizer_.quantize(bound.codec, columns, missed);
+  if (bound.optional_parts.empty()) return quantizer_.quantize(bound.codec, columns, missed);
 
   for (std::size_t i = 0; i < sheet.rows; ++i) {
     const Row row = row_of(sheet, i);
     for_absent_cells(bound, row, [&](unsigned cell, Cell value) { row[bound.value_column + cell] = value; });
   }
-  const bool any_missed = quantizer_.quantize(bound.codec, columns, missed);
-  if (!any_missed || exact) std::fill_n(missed, sheet.rows, exact ? 1 : 0);
+  if (!quantizer_.quantize(bound.codec, columns, missed)) std::fill_n(missed, sheet.rows, 0);
 
   // An absent part stays absent, so the bound holds only if the code restores its default.
   columns.values = room_for(round_trip_, std::size_t{bound.codec.value_cells} * sheet.stride);

@@ -110,7 +110,7 @@ bool scan_datagram(const Plan& plan, const Node& root, Bytes datagram, Sheets& s
   const Input end = datagram.data() + datagram.size();
   // A merge could change the sibling that told an embedded message's type.
   return LayoutScanner(plan, sheets, frame).scan(*sheet, datagram.data(), end) == end &&
-         !(sheets.has_split_quaternion && sheets.has_embedded_message);
+         !(sheets.is_split && sheets.has_embedded_message);
 }
 
 }  // namespace tightwire

@@ -262,7 +262,7 @@ Input MessageScanner::scan_exception(Message& message, const Field*& cursor, Inp
   if (known->kind == FieldKind::end || known->tag >> 3 != tag.value >> 3) return end;
   const bool merges = (known->kind == FieldKind::inlined || known->kind == FieldKind::message) &&
                       message.row.holds(known->present);
-  sheets_.has_split_quaternion |= known->is_joint || merges;
+  sheets_.is_split |= known->is_joint || merges;
   // A later value of this field must not be modelled: a lossy rule could drop it, and the game
   // would then read this one.
   if (known >= cursor && known->kind != FieldKind::repeated) cursor = known + 1;

@@ -56,7 +56,7 @@ class Sheets {
     sheets_.clear();
     exceptions.clear();
     used_ = 0;
-    has_split_quaternion = has_embedded_message = false;
+    is_split = has_embedded_message = false;
   }
 
   /// A sheet with no rows and undefined cells, or null past a limit.
@@ -83,8 +83,9 @@ class Sheets {
   }
 
   std::vector<Exception> exceptions;
-  /// The game will merge an exception into a modelled message, so its quaternions stay exact.
-  bool has_split_quaternion = false;
+  /// The game will merge an exception into a modelled message, so quaternions stay exact, and so do
+  /// the rules that could make an absent field appear.
+  bool is_split = false;
   bool has_embedded_message = false;
 
  private:

@@ -62,7 +62,7 @@ class TightwireMethod final : public Method {
   Totals pass(bool check) override {
     constexpr std::size_t rounds = 16;
     Totals totals;
-    if (check) fidelity_.emplace(*workload_.plan, workload_.direction, message_of(workload_));
+    if (check) fidelity_.emplace(*workload_.plan, message_of(workload_));
     received_.keeps_datagrams = check;
     for (std::size_t round = 0; round < (takes_turns_ ? rounds : 1); ++round) {
       for (const auto& pair : pairs_) {

@@ -63,7 +63,7 @@ void describe(const Node& node, std::vector<FieldDescription>& fields, std::set<
   };
   for (const Lane& lane : node.lanes) {
     if (lane.is_structure) continue;
-    FieldDescription& field = named(field_of(lane));
+    FieldDescription& field = named(lane.field_name());
     const bool has_width = field.bits && lane.model.width != none;
     field.bits = has_width ? std::optional(*field.bits + lane.model.width) : std::nullopt;
     if (lane.text_column != none) field.codec = lane.dictionary.empty() ? "length and bytes" : fmt::format("dictionary of {}", lane.dictionary.size());

@@ -16,9 +16,6 @@ struct FieldDescription {
 /// Each field of the plan once, in the plan's order.
 [[nodiscard]] std::vector<FieldDescription> describe_fields(const Plan& plan);
 
-/// The field that a lane belongs to.
-[[nodiscard]] inline std::string field_of(const Lane& lane) { return lane.name.substr(0, lane.name.find(':')); }
-
 /// Lines up the cells of a table, whose first row is its heading. Numbers go to the right.
 [[nodiscard]] std::string format_table(const std::vector<std::vector<std::string>>& rows);
 

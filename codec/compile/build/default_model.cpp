@@ -89,6 +89,11 @@ Frequencies to_frequencies(const Distribution& weights) {
     frequencies[s] = is_listed ? 1 : 0;
     shares[is_listed ? s : symbol::unlisted] += weights[s];
   }
+  // Most states go by proportion, and the rest one by one to where they save the most.
+  const double spare = state_count - std::accumulate(frequencies.begin(), frequencies.end(), 0.0);
+  for (std::size_t s = 0; s < symbol::count; ++s) {
+    if (frequencies[s] != 0) frequencies[s] = static_cast<std::uint16_t>(std::max(1.0, spare * shares[s] / total));
+  }
   Distribution gains{};
   const auto update = [&](std::size_t s) { gains[s] = frequencies[s] == 0 ? 0 : shares[s] / (frequencies[s] + 0.5); };
   for (std::size_t s = 0; s < symbol::count; ++s) update(s);

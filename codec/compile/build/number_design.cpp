@@ -77,8 +77,11 @@ CodecDesign design_fixed(const Setting& rule, ValueType type, double step, const
   pb::Codec& codec = design.codec;
   codec.set_step(step);
   codec.set_inverse_step(1 / step);
-  codec.set_bound(step / 2);
-  codec.set_max_error(step / 2);
+  // Where the rule states no bound, it takes in the rounding of the restored float, and a tie holds.
+  const bool is_stated = !bounds || rule.has("max_error") || rule.has("step");
+  const double rounding = is_stated ? 0 : std::max(-bounds->low, bounds->high) * (type == ValueType::f32 ? 0x1p-24 : 0x1p-52);
+  codec.set_bound(step / 2 + rounding);
+  codec.set_max_error(codec.bound());
   codec.set_low(bounds ? as_stored(bounds->low, type) : -most_steps * step);
   codec.set_high(bounds ? as_stored(bounds->high, type) : most_steps * step);
   codec.set_clamp(rule.is_set("clamp"));

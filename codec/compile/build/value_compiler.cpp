@@ -54,6 +54,11 @@ std::uint64_t default_bits(const FieldType& type) {
                                               : std::bit_cast<std::uint64_t>(type.default_value_double());
 }
 
+/// Whether the codec could turn the zero of an absent field into a value that is written.
+bool can_appear(const CodecDesign& design, const pb::Field& field) {
+  return !field.has_present() && (design.codec.clamp() || design.codec.turn() != 0);
+}
+
 bool has_coding(const Rule* rule) { return rule != nullptr && rule->coding > Coding::exact; }
 
 }  // namespace
@@ -150,7 +155,9 @@ std::uint32_t ValueCompiler::add_plain_lanes(const FieldType& type, const std::s
 void ValueCompiler::code_number(const FieldType& type, const std::string& name, const Rule* rule, std::uint32_t slot, const Flag& gate, pb::Field& field) {
   const ValueType value_type = value_type_of(type);
   if (has_coding(rule)) {
-    add_codec(design_number(*rule, value_type), rule, name, slot, gate);
+    CodecDesign design = design_number(*rule, value_type);
+    field.set_is_joint(can_appear(design, field));
+    add_codec(std::move(design), rule, name, slot, gate);
     return;
   }
   CodecDesign design = blank_design(pb::Codec::EXACT, value_type);
@@ -223,6 +230,7 @@ void ValueCompiler::add_cell(const Rule& rule, const std::string& name, std::spa
     cells *= size;
     if (cells > std::uint64_t{1} << 32) sizes[i].fail("a grid may have 2^32 cells at most");
     CodecDesign axis = design_cell_axis(rule, value_type_of(*parts[i].type), i, size);
+    parts[i].field->set_is_joint(can_appear(axis, *parts[i].field));
     index.codec.add_constants(axis.codes[0].range.value_or(Range{}).low);
     index.codec.add_constants(size);
     add_codec(std::move(axis), &rule, name + "." + rule.parts[i], parts[i].field->column(), gate, digits + i);

@@ -51,10 +51,10 @@ void read_rules(Profile& profile, const Setting& table, const std::string& name)
 
 Profile Profile::load(const fs::path& path) { return parse(read_file(path, Setting::max_file_size), path); }
 
-Profile Profile::parse(std::string_view text, const fs::path& path) {
+Profile Profile::parse(std::string_view text, const fs::path& path, const std::optional<std::string>& proto) {
   const Setting top = Setting::parse(text, path.string());
   top.allow_only({"schema", "import_paths", "server_port", "transport", "whole_messages", "to_client", "to_server", "layouts", "fields"});
-  Profile profile{top, read_schema(top, path.has_parent_path() ? path.parent_path() : ".")};
+  Profile profile{top, proto ? Schema({{"game.proto", {}, proto}}, {}) : read_schema(top, path.has_parent_path() ? path.parent_path() : ".")};
   if (const std::optional<Setting> port = top.find("server_port")) {
     profile.server_port = static_cast<std::uint16_t>(port->integer(1, 65535));
   }

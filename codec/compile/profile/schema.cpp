@@ -4,9 +4,10 @@
 #include <google/protobuf/compiler/importer.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/descriptor_database.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <algorithm>
-#include <optional>
+#include <map>
 #include <set>
 
 namespace tightwire {
@@ -16,6 +17,16 @@ namespace fs = std::filesystem;
 namespace protobuf = google::protobuf;
 
 constexpr std::size_t max_schema_size = std::size_t{64} << 20;
+
+struct SourceTree final : protobuf::compiler::DiskSourceTree {
+  protobuf::io::ZeroCopyInputStream* Open(const std::string& name) override {
+    const auto found = texts.find(name);
+    if (found == texts.end()) return DiskSourceTree::Open(name);
+    return new protobuf::io::ArrayInputStream(found->second.data(), static_cast<int>(found->second.size()));
+  }
+
+  std::map<std::string, std::string> texts;
+};
 
 void collect(const MessageType& message, std::vector<const MessageType*>& all) {
   if (!message.options().map_entry()) all.push_back(&message);
@@ -41,6 +52,10 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
 
   /// The names of the files that a source holds.
   std::vector<std::string> add(const Source& source) {
+    if (source.text) {
+      tree.texts[source.path.filename()] = *source.text;
+      return {source.path.filename()};
+    }
     std::string content;
     try {
       content = read_file(source.path, max_schema_size);
@@ -71,7 +86,7 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
     return names;
   }
 
-  protobuf::compiler::DiskSourceTree tree;
+  SourceTree tree;
   protobuf::SimpleDescriptorDatabase sets;
   protobuf::DescriptorPoolDatabase well_known{*protobuf::DescriptorPool::generated_pool()};
   protobuf::MergedDescriptorDatabase compiled{&sets, &well_known};

@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "codec/compile/profile/input_error.hpp"
@@ -18,6 +19,7 @@ class Schema {
   struct Source {
     std::filesystem::path path;
     Location named_at;
+    std::optional<std::string> text{};  ///< Of a `.proto` file that is not on disk.
   };
 
   /// Imports resolve from `import_paths`, and then from each file's own folder.

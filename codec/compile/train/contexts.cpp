@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t fewest_changes = 200;
 constexpr std::size_t most_rows = 12000;
 constexpr std::size_t most_lanes_tried = 24;
+constexpr std::int32_t least_own_weight = 1;
 constexpr std::size_t kinds = cell_state::was_fresh + max_constants;
 
 /// Scores a lane's context mixes by what an adaptive coder would pay, which counts against a mix
@@ -61,6 +62,10 @@ LaneModel search(const ContextFitter& fitter, const std::vector<std::uint32_t>& 
   best.own_weight = 8;
   double least = fitter.cost(best);
   const auto attempt = [&](const LaneModel& model) {
+    // The level must go on rising with the residuals, so that a livelier match than the capture
+    // reaches contexts that still have their untrained tables.
+    const auto slope = static_cast<std::int32_t>(model.own_weight + model.near_weight + model.near_past_weight + model.far_weight);
+    if (static_cast<std::int32_t>(model.own_weight) < least_own_weight || slope < 6 || slope > 16) return false;
     const double bits = fitter.cost(model);
     if (bits >= least - 4) return false;
     best = model;

@@ -62,7 +62,7 @@ std::vector<std::uint32_t> candidates(const std::vector<Behaviour>& behaviours, 
     const bool is_real = facts[lane].content == LaneFacts::Content::real || facts[lane].content == LaneFacts::Content::float_bits;
     const double recurs = each.seen_before / each.distinct_in_table;
     const double tells_apart = (is_list ? each.distinct_in_table : each.switches) / each.cells;
-    const bool qualifies = !is_real && each.cells >= 32 && each.seen.size() > 1 && recurs > 0.7 && tells_apart > (is_list ? 0.3 : 0.1);
+    const bool qualifies = !is_real && each.cells >= 128 && each.seen.size() > 1 && recurs > 0.7 && tells_apart > (is_list ? 0.3 : 0.1);
     return qualifies ? recurs * tells_apart : 0;
   };
   std::vector<std::uint32_t> lanes;

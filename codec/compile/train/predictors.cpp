@@ -11,7 +11,7 @@ namespace {
 
 using portable::One;
 
-constexpr std::size_t fewest_changes = 40;
+constexpr std::size_t fewest_changes = 100;
 constexpr std::size_t rows_for_search = 400;
 constexpr std::size_t rows_for_fit = 8000;
 constexpr std::size_t most_siblings_tried = 48;
@@ -229,18 +229,14 @@ bool depends_on(const pb::Node& node, std::uint32_t lane, std::uint32_t other) {
 std::vector<std::uint32_t> clock_candidates(const NodeSamples& samples) {
   Rows lanes;
   for (std::uint32_t lane = 0; lane < samples.lanes.size() && !samples.is_ever_in_list && lanes.size() < 2; ++lane) {
-    std::vector<double> rates;
     std::size_t rows = 0;
+    std::size_t rises = 0;
     for (std::size_t row = 0; row < samples.rows.size(); ++row) {
       const CellSample& cell = samples.lanes[lane][row];
-      if (samples.rows[row].age == 0) continue;
-      ++rows;
-      const double change = One::from_integer(cell.value - cell.base);
-      if (cell.has_baseline() && change > 0) rates.push_back(change / samples.rows[row].age);
+      rows += samples.rows[row].age != 0 ? 1 : 0;
+      rises += cell.has_baseline() && One::as_signed(cell.value - cell.base) > 0 ? 1 : 0;
     }
-    if (rates.size() < fewest_changes || 100 * rates.size() < 95 * rows) continue;
-    std::ranges::sort(rates);
-    if (rates[rates.size() * 19 / 20] > 1.04 * rates[rates.size() / 20]) lanes.push_back(lane);
+    if (rises >= fewest_changes && 100 * rises >= 95 * rows) lanes.push_back(lane);
   }
   return lanes;
 }

@@ -4,7 +4,7 @@
 
 namespace tightwire {
 
-/// The lanes that might tell the time: they only rise, and not in step with the packets.
+/// The lanes that might tell the time: they nearly always rise.
 [[nodiscard]] std::vector<std::uint32_t> clock_candidates(const NodeSamples& samples);
 
 /// Chooses each lane's recurring values, predictor and sibling, and an order that puts every lane

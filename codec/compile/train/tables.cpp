@@ -10,7 +10,7 @@ namespace {
 /// Few enough to stay in cache.
 constexpr std::size_t most_trained_tables = 80;
 constexpr std::size_t most_clustered = 4096;
-constexpr double fewest_symbols_for_a_map = 48;
+constexpr double fewest_symbols_for_a_map = 100;
 
 /// How many imagined symbols from the untrained table each context gets, and what share of its own.
 constexpr double prior_symbols = 2;
@@ -169,7 +169,7 @@ class TableFitter {
       const Cell levels_apart = (std::max(other, context) - std::min(other, context)) / 4;
       const double total = total_of(tally.all);
       const double lent = std::min(total, 12.0) * std::exp2(-static_cast<double>(levels_apart));
-      for (Cell s = 0; s < symbol::count && lent > 0.1; ++s) counts[s] += tally.all[s] * lent / total;
+      for (Cell s = 0; s < symbol::count && lent > 1; ++s) counts[s] += tally.all[s] * lent / total;
     }
     return counts;
   }

@@ -1,0 +1,66 @@
+#include "codec/simulate/random_traffic.hpp"
+#include "codec/test/rig.hpp"
+
+namespace tightwire::test {
+namespace {
+
+/// Runs `check(game, choices, workspace)` on many seeded games, every fourth of them trained.
+void for_games(GameKind kind, std::uint64_t count, auto check) {
+  Workspace work;
+  const char* const more = std::getenv("TIGHTWIRE_TEST_ROUNDS");  // NOLINT(concurrency-mt-unsafe)
+  for (std::uint64_t seed = 1; seed <= count * (more != nullptr ? std::stoul(more) : 1); ++seed) {
+    Choices choices(seed);
+    Game game = random_game(choices, kind);
+    try {
+      if (seed % 4 == 0) game.train(RandomTraffic(game, choices, false).next(200));
+      check(game, choices, work);
+    } catch (const BrokenPromise& broken) {
+      BOOST_FAIL("seed " << seed << ": " << broken.what() << "\n" << game.proto_text << game.profile_text);
+    }
+  }
+  BOOST_TEST(work.counters.round_trips > count);
+}
+
+void check_lossless(const Game& game, Choices& choices, Workspace& work) {
+  std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, choices.one_in(2)).next(50);
+  for (ByteBuffer& datagram : datagrams) {
+    if (!datagram.empty() && choices.one_in(8)) datagram[choices.below(datagram.size())] ^= static_cast<std::uint8_t>(1 << choices.below(8));
+    if (choices.one_in(16)) datagram.resize(choices.below(2 * datagram.size() + 1));
+    if (choices.one_in(50)) datagram = choices.bytes(choices.below(4000));
+  }
+  check_round_trips(game.plan, Direction::to_client, datagrams, exact_judge(), work);
+}
+
+void check_lossy(const Game& game, Choices& choices, Workspace& work) {
+  check_round_trips(game.plan, Direction::to_server, RandomTraffic(game, choices, choices.one_in(2)).next(40), bounded_judge(game), work);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(properties)
+
+BOOST_AUTO_TEST_CASE(lossless_plans_keep_every_byte) { for_games({}, 200, check_lossless); }
+BOOST_AUTO_TEST_CASE(lossless_framings_keep_every_byte) { for_games({.is_framed = true}, 150, check_lossless); }
+BOOST_AUTO_TEST_CASE(lossy_plans_hold_their_bounds_over_two_hops) { for_games({.is_lossy = true}, 200, check_lossy); }
+BOOST_AUTO_TEST_CASE(lossy_framings_hold_their_bounds) { for_games({.is_lossy = true, .is_framed = true}, 150, check_lossy); }
+
+BOOST_AUTO_TEST_CASE(a_rough_link_is_right_or_absent_and_recovers) {
+  for_games({}, 100, [](const Game& game, Choices& choices, Workspace& work) {
+    std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, true).next(100);
+    datagrams.push_back(choices.bytes(5000));
+    check_rough_link(choices.one_in(4) ? PlanList{} : PlanList{game.plan}, {game.plan}, datagrams, choices, work);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(every_instruction_set_writes_the_same_bits) {
+  std::array<Workspace, 2> others{Workspace(InstructionSet::portable), Workspace(std::min(InstructionSet::avx2, best_instruction_set()))};
+  for_games({.is_lossy = true}, 60, [&](const Game& game, Choices& choices, Workspace& work) {
+    const std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, true).next(30);
+    const auto packets = [&](Workspace& with) { return check_round_trips(game.plan, Direction::to_client, datagrams, bounded_judge(game), with); };
+    for (Workspace& other : others) promise(packets(other) == packets(work), "the packets differ");
+  });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace tightwire::test

@@ -1,0 +1,11 @@
+tightwire_proto_library(arena_proto arena.proto)
+
+add_executable(tightwire-demo arena.cpp demo.cpp)
+target_link_libraries(tightwire-demo PRIVATE arena_proto tightwire_stage tightwire_tools)
+target_compile_definitions(tightwire-demo PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_compile_options(tightwire-demo PRIVATE ${off_the_packet_path})
+add_dependencies(tightwire-demo tightwire)
+
+if(TIGHTWIRE_TESTS)
+  add_test(NAME demo COMMAND tightwire-demo ${PROJECT_BINARY_DIR}/demo)
+endif()
