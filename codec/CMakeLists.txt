@@ -14,6 +14,11 @@ add_library(tightwire_runtime STATIC
   link/packer.cpp link/piece.cpp link/plan_transfer.cpp link/reassembly.cpp link/server_link.cpp
   link/unpacker.cpp)
 
+# As one unit, so that the compiler can inline along the packet path.
+set_target_properties(tightwire_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(${kernels} plan/message_view.cpp plan/plan.cpp plan/validate.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 function(add_kernel_variant name width)
   add_library(tightwire_${name} OBJECT ${kernels})
   target_compile_definitions(tightwire_${name} PRIVATE

@@ -1,6 +1,7 @@
 #include "codec/link/baselines.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tightwire {
 
@@ -8,17 +9,19 @@ std::unique_ptr<Frame> FramePool::take() {
   if (frames_.empty()) return std::make_unique<Frame>();
   std::unique_ptr<Frame> frame = std::move(frames_.back());
   frames_.pop_back();
+  frame->prefetch();
   return frame;
 }
 
 void FramePool::give(std::unique_ptr<Frame> frame) {
   constexpr std::size_t most_frames = 256;
+  __builtin_prefetch(frame.get());
   if (frames_.size() < most_frames) frames_.push_back(std::move(frame));
 }
 
 const Baselines::Entry* Baselines::best_for(std::uint64_t stream, SequenceNumber now) const noexcept {
   const Entry* newest = nullptr;
-  for (std::size_t i = entries_.size(); i-- > 0 && now - entries_[i].id.packet <= max_baseline_age;) {
+  for (std::size_t i = entries_.size(); i-- > 0 && now - entries_[i].id.packet() <= max_baseline_age;) {
     const Entry& entry = entries_[i];
     if (!entry.acknowledged || !entry.frame) continue;
     if (entry.stream == stream) return &entry;
@@ -36,32 +39,36 @@ void Baselines::add_sent(Entry entry, FramePool& pool) {
 }
 
 void Baselines::acknowledge(SequenceNumber first, SequenceNumber last, FramePool& pool) {
-  for (auto entry = std::ranges::lower_bound(entries_, FrameId{first, 0}, {}, &Entry::id);
-       entry != entries_.end() && entry->id.packet <= last; ++entry) {
-    if (entry->acknowledged) continue;
-    entry->acknowledged = true;
-    for (auto older = entries_.begin(); older != entry; ++older) {
-      if (older->stream == entry->stream && older->frame) pool.give(std::move(older->frame));
+  auto entry = entries_.end();
+  while (entry != entries_.begin() && std::prev(entry)->id.packet() >= first) --entry;
+  for (; entry != entries_.end() && entry->id.packet() <= last; ++entry) {
+    if (std::exchange(entry->acknowledged, true)) continue;
+    // Those before an older acknowledged frame of the stream went when that was acknowledged.
+    for (auto older = entry; older != entries_.begin();) {
+      if ((--older)->stream != entry->stream) continue;
+      if (!older->frame) break;
+      pool.give(std::move(older->frame));
     }
-    retire(entry->stream, entry->retires_before, entry->id.packet);
+    retire(entry->stream, entry->retires_before, entry->id.packet());
   }
   drop_retired(pool, [](SequenceNumber, SequenceNumber) { return false; });
 }
 
 const Baselines::Entry* Baselines::find(FrameId id) const noexcept {
+  if (!entries_.empty() && entries_[0].id == id) return entries_.data();
   const auto found = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
   return found != entries_.end() && found->id == id ? &*found : nullptr;
 }
 
 void Baselines::add_received(Entry entry, FramePool& pool) {
   entry.frame->trim();
-  retire(entry.stream, entry.retires_before, entry.id.packet);
+  retire(entry.stream, entry.retires_before, entry.id.packet());
   auto place = entries_.end();
   for (; place != entries_.begin() && entry.id < std::prev(place)->id; --place) {
     // A late frame may have been retired before it came.
     const Entry& later = *std::prev(place);
     if (later.stream != entry.stream) continue;
-    if (entry.id < later.retires_before) entry.retired_by = later.id.packet;
+    if (entry.id < later.retires_before) entry.retired_by = later.id.packet();
     if (entry.retired_by == 0) entry.retired_by = later.retired_by;
   }
   load_of(entry).count += 1;
@@ -82,9 +89,8 @@ void Baselines::retire(std::uint64_t stream, FrameId before, SequenceNumber by) 
 
 void Baselines::evict(FramePool& pool) {
   const auto is_over = [&](const Load& load) { return load.weight > budget_ || load.count > max_frames; };
-  if (is_over(live_) || is_over(retired_)) {
-    erase_if(pool, [&](const Entry& entry) { return is_over(load_of(entry)); });
-  }
+  const auto has_more = [&] { return is_over(live_) || is_over(retired_); };
+  if (has_more()) erase_if(pool, [&](const Entry& entry) { return is_over(load_of(entry)); }, has_more);
 }
 
 void Baselines::prefetch_acknowledged() const noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "codec/link/piece.hpp"
@@ -7,7 +8,7 @@
 
 namespace tightwire {
 
-/// Frames that no link holds, most lately used first, so that a new one is in cache and the right size.
+/// Frames that no link holds, so that a warm link allocates none.
 class FramePool {
  public:
   [[nodiscard]] std::unique_ptr<Frame> take();
@@ -50,9 +51,12 @@ class Baselines {
   /// Drops the retired frames for which `is_awaited(its packet, the one that retired it)` is false.
   void drop_retired(FramePool& pool, auto is_awaited) {
     if (retired_.count == 0) return;
-    erase_if(pool, [&](const Entry& entry) {
-      return entry.retired_by != 0 && !is_awaited(entry.id.packet, entry.retired_by);
-    });
+    std::size_t unseen = retired_.count;
+    const auto is_done = [&](const Entry& entry) {
+      unseen -= entry.retired_by != 0 ? 1 : 0;
+      return entry.retired_by != 0 && !is_awaited(entry.id.packet(), entry.retired_by);
+    };
+    erase_if(pool, is_done, [&] { return unseen != 0; });
   }
 
   /// Starts loading the frame that the next datagram will most likely need.
@@ -70,18 +74,20 @@ class Baselines {
   void retire(std::uint64_t stream, FrameId before, SequenceNumber by) noexcept;
   void evict(FramePool& pool);
 
-  void erase_if(FramePool& pool, auto is_done) {
-    std::size_t kept = 0;
-    for (Entry& entry : entries_) {
-      if (is_done(entry)) {
-        load_of(entry).count -= 1;
-        load_of(entry).weight -= entry.weight;
-        if (entry.frame) pool.give(std::move(entry.frame));
-      } else if (Entry& place = entries_[kept++]; &place != &entry) {
-        place = std::move(entry);
+  /// Drops the entries that are done, from the oldest on, for as long as `has_more` says.
+  void erase_if(FramePool& pool, auto is_done, auto has_more) {
+    auto kept = entries_.begin();
+    auto next = entries_.begin();
+    for (; next != entries_.end() && has_more(); ++next) {
+      if (!is_done(*next)) {
+        std::iter_swap(kept++, next);
+        continue;
       }
+      load_of(*next).count -= 1;
+      load_of(*next).weight -= next->weight;
+      if (next->frame) pool.give(std::move(next->frame));
     }
-    entries_.resize(kept);
+    entries_.erase(kept, next);
   }
 
   std::vector<Entry> entries_;  ///< Oldest first.

@@ -85,11 +85,11 @@ void Packer::write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_
   piece.is_coded = false;
   if (entry.frame) {
     entry.stream = entry.frame->stream();
-    const Baselines::Entry* const base = baselines_.best_for(entry.stream, entry.id.packet);
-    History history{nullptr, 0, &memory_, entry.id.packet};
-    if (base != nullptr) history = {base->frame.get(), entry.id.packet - base->id.packet, &memory_, entry.id.packet};
+    const Baselines::Entry* const base = baselines_.best_for(entry.stream, entry.id.packet());
+    History history{nullptr, 0, &memory_, entry.id.packet()};
+    if (base != nullptr) history = {base->frame.get(), entry.id.packet() - base->id.packet(), &memory_, entry.id.packet()};
     entry.retires_before = base != nullptr && base->stream == entry.stream ? base->id : FrameId{};
-    name = name_baseline(base != nullptr ? std::optional(base->id) : std::nullopt, entry.id.packet);
+    name = name_baseline(base != nullptr ? std::optional(base->id) : std::nullopt, entry.id.packet());
 
     const std::optional<Bytes> coded = work.transcoder.encode(*plan_, *entry.frame, history, *name);
     if (coded && coded->size() <= 1 + size_of(*name) + datagram.size()) {

@@ -6,9 +6,9 @@ namespace tightwire {
 
 Preamble name_baseline(std::optional<FrameId> baseline, SequenceNumber now) noexcept {
   if (!baseline) return {0b0111, 4};
-  const std::uint64_t age = now - baseline->packet;
-  if (baseline->piece == 0 && age <= 8) return {(age - 1) << 1, 4};
-  if (baseline->piece == 0 && age <= 40) return {(age - 9) << 2 | 0b01, 7};
+  const std::uint64_t age = now - baseline->packet();
+  if (baseline->piece() == 0 && age <= 8) return {(age - 1) << 1, 4};
+  if (baseline->piece() == 0 && age <= 40) return {(age - 9) << 2 | 0b01, 7};
   Preamble preamble{0b011, 3};
   const auto append = [&](std::uint64_t number, unsigned length_bits) {
     const auto top = static_cast<unsigned>(std::bit_width(number)) - 1;
@@ -16,7 +16,7 @@ Preamble name_baseline(std::optional<FrameId> baseline, SequenceNumber now) noex
     preamble.count += length_bits + top;
   };
   append(age, 5);
-  append(baseline->piece + 1, 4);
+  append(baseline->piece() + 1, 4);
   return preamble;
 }
 

@@ -27,10 +27,17 @@ enum class PieceKind : std::uint8_t {
 }
 
 /// Names a datagram: the number of its packet, or of its first fragment, and its piece's index.
-struct FrameId {
-  SequenceNumber packet = 0;
-  std::uint32_t piece = 0;
+class FrameId {
+ public:
+  FrameId() = default;
+  FrameId(SequenceNumber packet, std::uint32_t piece) noexcept : both_(packet << 16 | piece) {}
+
+  [[nodiscard]] SequenceNumber packet() const noexcept { return both_ >> 16; }
+  [[nodiscard]] std::uint32_t piece() const noexcept { return both_ & 0xFFFF; }
   auto operator<=>(const FrameId&) const = default;
+
+ private:
+  std::uint64_t both_ = 0;
 };
 
 /// The oldest that a baseline may be, in packets.

@@ -15,8 +15,9 @@ bool Unpacker::unpack(Bytes body, SequenceNumber number, Io& io) {
   *copy_bytes(padded, body) = 0;
   BitReader bits{padded};
   Budget budget;
-  for (FrameId id{number, 0}; bits.bytes_read() < body.size(); ++id.piece) {
-    if (id.piece == max_pieces) return false;
+  for (std::uint32_t piece = 0; bits.bytes_read() < body.size(); ++piece) {
+    if (piece == max_pieces) return false;
+    const FrameId id(number, piece);
     bits.position = 8 * bits.bytes_read();
     const bool is_coded = is_coded_piece(padded[bits.bytes_read()]);
     bits.size = body.size() + (is_coded ? 1 : 0);
@@ -31,14 +32,14 @@ bool Unpacker::unpack(Bytes body, SequenceNumber number, Io& io) {
 
 std::optional<Bytes> Unpacker::read_coded(BitReader& bits, FrameId id, Budget& budget, Workspace& work) {
   if (model_ == nullptr) return std::nullopt;
-  History history{nullptr, 0, &memory_, id.packet};
-  const std::optional<FrameId> named = read_baseline_name(bits, id.packet);
+  History history{nullptr, 0, &memory_, id.packet()};
+  const std::optional<FrameId> named = read_baseline_name(bits, id.packet());
   if (named) {
     const Baselines::Entry* const base = baselines_.find(*named);
     if (base == nullptr) return std::nullopt;
     base->frame->prefetch();
     history.baseline = base->frame.get();
-    history.age = id.packet - named->packet;
+    history.age = id.packet() - named->packet();
   }
   std::unique_ptr<Frame> frame = work.pool(direction_).take();
   std::optional<Bytes> datagram;
@@ -60,7 +61,7 @@ std::optional<Bytes> Unpacker::read_raw(BitReader& bits, FrameId id, Budget& bud
   const auto kind = static_cast<PieceKind>(bits.read(8));
   const bool is_kept = kind == PieceKind::kept || kind == PieceKind::kept_rest;
   if (kind > PieceKind::kept || (is_kept && model_ == nullptr)) return std::nullopt;
-  const std::optional<FrameId> named = is_kept ? read_baseline_name(bits, id.packet) : std::nullopt;
+  const std::optional<FrameId> named = is_kept ? read_baseline_name(bits, id.packet()) : std::nullopt;
   if (bits.overran()) return std::nullopt;
 
   Bytes datagram(bits.data + bits.bytes_read(), bits.data + bits.size);

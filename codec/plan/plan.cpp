@@ -253,6 +253,23 @@ void schedule_lanes(Node& node) {
   }
 }
 
+void sort_codecs(Node& node) {
+  std::vector<bool> is_common(node.columns);
+  for (std::uint32_t i = 0; i < node.codecs.size(); ++i) {
+    const BoundCodec& bound = node.codecs[i];
+    const FieldCodec& codec = bound.codec;
+    if (codec.kind == CodecKind::common) is_common[bound.code_column] = true;
+    // An absent field is zero, and then needs no help to get the code zero.
+    const bool is_quick = has_kernel(codec) && !is_rotation(codec.kind) && codec.low <= 0 && codec.high >= 0 &&
+                          bound.code_column < node.lane_count && (bound.gate.mask == 0 || !is_common[bound.gate.column]);
+    if (is_quick) {
+      node.quick_codecs.push_back({&codec, bound.value_column, bound.code_column});
+    } else {
+      node.other_codecs.push_back(i);
+    }
+  }
+}
+
 }  // namespace
 
 std::uint64_t Plan::id_of(Bytes body) noexcept { return siphash({}, format_version, body) | 1; }
@@ -270,7 +287,10 @@ std::shared_ptr<const Plan> Plan::load(Bytes file) {
   if (plan->id != view.u64(4)) throw PlanError("it is damaged: its checksum does not match");
   read_body(view.message(3), *plan);
   validate(*plan);
-  for (Node& node : plan->nodes) schedule_lanes(node);
+  for (Node& node : plan->nodes) {
+    schedule_lanes(node);
+    sort_codecs(node);
+  }
   plan->file.assign(file.begin(), file.end());
   return plan;
 }

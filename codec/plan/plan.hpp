@@ -209,6 +209,8 @@ struct Node {
   std::vector<std::uint32_t> run_ends;  ///< Cuts it around each text, and after the clock.
   std::vector<std::uint32_t> periodic_lanes;
   std::vector<BoundCodec> codecs;
+  std::vector<PlacedCodec> quick_codecs;    ///< Those that stand alone and can run in one call.
+  std::vector<std::uint32_t> other_codecs;  ///< The indexes of the rest.
   std::vector<Child> children;
   std::vector<Part> parts;
   std::vector<Embedding> embeddings;
@@ -229,6 +231,10 @@ class PlanError : public std::runtime_error {
 
 /// Immutable, so threads and links share one.
 struct Plan {
+  Plan() = default;
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
   static constexpr std::uint32_t magic = 0x4C505754;
 
   /// Throws `PlanError` unless the file is whole and safe to run on any input.

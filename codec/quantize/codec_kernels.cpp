@@ -79,43 +79,62 @@ struct SmallestThree {
   }
 };
 
-template <template <class> class Codec, class P>
-bool quantize_packs(const FieldCodec& codec, CodecColumns columns, Cell* doubtful) {
+/// Calls `run(the codec's form for packs, the codec, values, codes, row)` for each pack of each codec.
+template <class P>
+[[gnu::always_inline]] inline void for_each_pack(const PlacedCodec* next, const PlacedCodec* last, const CodecColumns& columns, auto run) {
+  for (; next != last; ++next) {
+    const FieldCodec& codec = *next->codec;
+    Cell* const values = columns.values + next->value_column * columns.stride;
+    Cell* const codes = columns.codes + next->code_column * columns.stride;
+    std::size_t row = 0;
+    do {
+      if (codec.kind == CodecKind::fixed) {
+        run(Fixed<P>(), codec, values + row, codes + row, row);
+      } else if (codec.kind == CodecKind::grid) {
+        run(Grid<P>(), codec, values + row, codes + row, row);
+      } else {
+        run(SmallestThree<P>(), codec, values + row, codes + row, row);
+      }
+      row += P::width;
+    } while (row < columns.rows);
+  }
+}
+
+template <class P>
+[[gnu::always_inline]] inline bool quantize_packs(const PlacedCodec* first, const PlacedCodec* last, CodecColumns columns, Cell* doubtful) {
   using Cells = P::Cells;
   Cells any{};
-  for (std::size_t row = 0; row < columns.rows; row += P::width) {
-    const auto sure =
-        Codec<P>::quantize(codec, columns.values + row, columns.codes + row, columns.stride);
+  for_each_pack<P>(first, last, columns, [&](auto form, const FieldCodec& codec, const Cell* values, Cell* codes, std::size_t row) {
     const Cells real = P::indexes() < static_cast<Cell>(columns.rows - row) ? Cells{} + 1 : Cells{};
-    const Cells flags = sure ? Cells{} : real;
+    const Cells flags = form.quantize(codec, values, codes, columns.stride) ? Cells{} : real;
     store(doubtful + row, flags);
     any |= flags;
-  }
+  });
   return P::any(any);
 }
 
-template <template <class> class Codec>
-bool quantize(const FieldCodec& codec, const CodecColumns& columns, Cell* doubtful) {
-  return columns.stride == 1 ? quantize_packs<Codec, One>(codec, columns, doubtful)
-                             : quantize_packs<Codec, Many>(codec, columns, doubtful);
+template <class P>
+[[gnu::always_inline]] inline void restore_packs(const PlacedCodec* first, const PlacedCodec* last, CodecColumns columns) {
+  for_each_pack<P>(first, last, columns, [&](auto form, const FieldCodec& codec, Cell* values, const Cell* codes, std::size_t /*row*/) {
+    form.restore(codec, codes, values, columns.stride);
+  });
 }
 
-template <template <class> class Codec>
-void restore(const FieldCodec& codec, const CodecColumns& shared) {
-  const CodecColumns columns = shared;
+bool quantize(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns, Cell* doubtful) {
+  return columns.stride == 1 ? quantize_packs<One>(first, last, {columns.values, columns.codes, 1, 1}, doubtful)
+                             : quantize_packs<Many>(first, last, columns, doubtful);
+}
+
+void restore(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns) {
   if (columns.stride == 1) {
-    Codec<One>::restore(codec, columns.codes, columns.values, 1);
-    return;
-  }
-  for (std::size_t row = 0; row < columns.rows; row += Many::width) {
-    Codec<Many>::restore(codec, columns.codes + row, columns.values + row, columns.stride);
+    restore_packs<One>(first, last, {columns.values, columns.codes, 1, 1});
+  } else {
+    restore_packs<Many>(first, last, columns);
   }
 }
 
 }  // namespace
 
-const CodecKernels codec_kernels{quantize<Fixed>,         restore<Fixed>,
-                                 quantize<Grid>,          restore<Grid>,
-                                 quantize<SmallestThree>, restore<SmallestThree>};
+const CodecKernels codec_kernels{quantize, restore};
 
 }  // namespace tightwire::TIGHTWIRE_VARIANT

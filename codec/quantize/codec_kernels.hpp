@@ -5,18 +5,11 @@
 
 namespace tightwire {
 
-/// Whole-column forms of the codecs that carry most traffic, for `float` fields. A quantizer sets
-/// `doubtful` for each row that the codec for one row must look at, and says whether there are any.
+/// Run codecs that have a kernel. `quantize` sets `doubtful` for each row that the last codec's form
+/// for one row must look at, and says whether any codec has such a row.
 struct CodecKernels {
-  using Quantize = bool (*)(const FieldCodec&, const CodecColumns&, Cell* doubtful);
-  using Restore = void (*)(const FieldCodec&, const CodecColumns&);
-
-  Quantize quantize_fixed;
-  Restore restore_fixed;
-  Quantize quantize_grid;
-  Restore restore_grid;
-  Quantize quantize_smallest_three;
-  Restore restore_smallest_three;
+  bool (*quantize)(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns, Cell* doubtful);
+  void (*restore)(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns);
 };
 
 TIGHTWIRE_DECLARE_KERNELS(CodecKernels, codec_kernels)

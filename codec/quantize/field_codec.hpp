@@ -79,6 +79,20 @@ struct FieldCodec {
 /// The most cells that a codec takes or gives.
 inline constexpr unsigned max_codec_cells = 16;
 
+/// Whether a codec has a whole-column form: those for `float` that carry most traffic.
+[[nodiscard]] inline bool has_kernel(const FieldCodec& codec) noexcept {
+  return codec.type == ValueType::f32 &&
+         (codec.kind == CodecKind::fixed ? codec.code_limit == 0 && codec.turn == 0
+                                         : codec.kind == CodecKind::grid || codec.kind == CodecKind::smallest_three);
+}
+
+/// A codec, and where its columns start.
+struct PlacedCodec {
+  const FieldCodec* codec;
+  std::uint32_t value_column;
+  std::uint32_t code_column;
+};
+
 /// Adjacent columns of a table. Rows from `rows` up to `stride` are padding, which may be
 /// overwritten; `stride` is 1 or a multiple of 8.
 struct CodecColumns {

@@ -9,9 +9,9 @@
 namespace tightwire {
 namespace {
 
-using Row = std::array<Cell, max_codec_cells>;
+using Cells = std::array<Cell, max_codec_cells>;
 
-bool quantize_one(const FieldCodec& codec, const Row& value, Row& code) noexcept {
+bool quantize_one(const FieldCodec& codec, const Cells& value, Cells& code) noexcept {
   const auto is_constant = [&] {
     return std::equal(codec.constants.begin(), codec.constants.end(), value.begin());
   };
@@ -32,7 +32,7 @@ bool quantize_one(const FieldCodec& codec, const Row& value, Row& code) noexcept
   }
 }
 
-void restore_one(const FieldCodec& codec, Row code, Row& value) noexcept {
+void restore_one(const FieldCodec& codec, Cells code, Cells& value) noexcept {
   switch (codec.kind) {
     case CodecKind::exact: value = code; break;
     case CodecKind::fixed: restore_fixed(codec, code.data(), value.data()); break;
@@ -50,21 +50,14 @@ void restore_one(const FieldCodec& codec, Row code, Row& value) noexcept {
   }
 }
 
-Row gather(const Cell* column, unsigned count, std::size_t stride) noexcept {
-  Row row{};
+Cells gather(const Cell* column, unsigned count, std::size_t stride) noexcept {
+  Cells row{};
   for (std::size_t i = 0; i < count; ++i) row[i] = column[i * stride];
   return row;
 }
 
-void scatter(const Row& row, Cell* column, unsigned count, std::size_t stride) noexcept {
+void scatter(const Cells& row, Cell* column, unsigned count, std::size_t stride) noexcept {
   for (std::size_t i = 0; i < count; ++i) column[i * stride] = row[i];
-}
-
-bool has_kernel(const FieldCodec& codec) noexcept {
-  return codec.type == ValueType::f32 &&
-         (codec.kind == CodecKind::fixed ? codec.code_limit == 0 && codec.turn == 0
-                                         : codec.kind == CodecKind::grid ||
-                                               codec.kind == CodecKind::smallest_three);
 }
 
 [[gnu::noinline]] bool quantize_rows(const FieldCodec& codec, const CodecColumns& columns,
@@ -72,7 +65,7 @@ bool has_kernel(const FieldCodec& codec) noexcept {
   bool any = false;
   for (std::size_t row = 0; row < columns.rows; ++row) {
     if (only_flagged && missed[row] == 0) continue;
-    Row code{};
+    Cells code{};
     const bool held =
         quantize_one(codec, gather(columns.values + row, codec.value_cells, columns.stride), code);
     scatter(code, columns.codes + row, codec.code_cells, columns.stride);
@@ -85,7 +78,7 @@ bool has_kernel(const FieldCodec& codec) noexcept {
 [[gnu::noinline]] void restore_rows(const FieldCodec& codec, const CodecColumns& columns) noexcept {
   for (std::size_t row = 0; row < columns.rows; ++row) {
     if (codec.kind == CodecKind::common && columns.codes[row] != 0) continue;
-    Row value{};
+    Cells value{};
     restore_one(codec, gather(columns.codes + row, codec.code_cells, columns.stride), value);
     scatter(value, columns.values + row, codec.value_cells, columns.stride);
   }
@@ -96,17 +89,17 @@ bool has_kernel(const FieldCodec& codec) noexcept {
 bool Quantizer::quantize(const FieldCodec& codec, const CodecColumns& columns,
                          Cell* missed) const noexcept {
   if (!has_kernel(codec)) return quantize_rows(codec, columns, missed, false);
-  CodecKernels::Quantize kernel = kernels_.quantize_fixed;
-  if (codec.kind == CodecKind::grid) kernel = kernels_.quantize_grid;
-  if (codec.kind == CodecKind::smallest_three) kernel = kernels_.quantize_smallest_three;
-  return kernel(codec, columns, missed) && quantize_rows(codec, columns, missed, true);
+  const PlacedCodec placed{&codec, 0, 0};
+  return kernels_.quantize(&placed, &placed + 1, columns, missed) && quantize_rows(codec, columns, missed, true);
 }
 
 void Quantizer::restore(const FieldCodec& codec, const CodecColumns& columns) const noexcept {
-  CodecKernels::Restore kernel = kernels_.restore_fixed;
-  if (codec.kind == CodecKind::grid) kernel = kernels_.restore_grid;
-  if (codec.kind == CodecKind::smallest_three) kernel = kernels_.restore_smallest_three;
-  (has_kernel(codec) ? kernel : restore_rows)(codec, columns);
+  const PlacedCodec placed{&codec, 0, 0};
+  if (has_kernel(codec)) {
+    kernels_.restore(&placed, &placed + 1, columns);
+  } else {
+    restore_rows(codec, columns);
+  }
 }
 
 }  // namespace tightwire

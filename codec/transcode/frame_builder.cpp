@@ -9,6 +9,8 @@ namespace {
 
 Row row_of(const Sheet& sheet, std::size_t row) noexcept { return {sheet.cells + row, sheet.stride}; }
 
+CodecColumns columns_of(const Sheet& sheet) noexcept { return {sheet.cells, sheet.cells, sheet.rows, sheet.stride}; }
+
 CodecColumns columns_of(const BoundCodec& bound, const Sheet& sheet) noexcept {
   return {sheet.cells + std::size_t{bound.value_column} * sheet.stride,
           sheet.cells + std::size_t{bound.code_column} * sheet.stride, sheet.rows, sheet.stride};
@@ -133,32 +135,37 @@ bool FrameBuilder::build(const Plan& plan, Sheets& sheets, Frame& frame) {
 
 void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, Frame& frame) {
   const Node& node = *sheet.node;
+  if (!sheets.is_split && quantizer_.quantize_all(node.quick_codecs, columns_of(sheet), room_for(missed_, sheet.stride))) {
+    for (const std::uint32_t index : node.other_codecs) quantize(sheets, sheet, index, frame);
+  } else {
+    for (std::uint32_t index = 0; index < node.codecs.size(); ++index) quantize(sheets, sheet, index, frame);
+  }
+}
+
+void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, std::uint32_t index, Frame& frame) {
+  const BoundCodec& bound = sheet.node->codecs[index];
+  const FieldCodec& codec = bound.codec;
   Cell* const missed = room_for(missed_, sheet.stride);
-  for (const BoundCodec& bound : node.codecs) {
-    const FieldCodec& codec = bound.codec;
-    bool any_missed = false;
-    if (codec.kind == CodecKind::common_text) {
-      quantize_common_text(bound, sheet, frame);
-    } else if (is_rotation(codec.kind)) {
-      any_missed = quantize_rotation(bound, sheet, missed);
-    } else {
-      any_missed = quantizer_.quantize(codec, columns_of(bound, sheet), missed);
-    }
-    if (sheets.is_split && (is_rotation(codec.kind) || codec.clamp || codec.turn != 0)) {
-      std::fill_n(missed, sheet.rows, 1);
-      any_missed = true;
-    }
-    if (bound.gate.mask != 0) clear_closed_rows(bound, sheet);
-    for (std::uint32_t i = 0; any_missed && i < sheet.rows; ++i) {
-      const Row row = row_of(sheet, i);
-      if (missed[i] == 0 || !row.is_open(bound.gate)) continue;
-      std::array<Cell, max_codec_cells> value{};
-      for (std::size_t cell = 0; cell < codec.value_cells; ++cell) value[cell] = row[bound.value_column + cell];
-      const Bytes bytes(reinterpret_cast<const std::uint8_t*>(value.data()), codec.value_cells * sizeof(Cell));
-      sheets.exceptions.push_back({sheets.index_of(sheet), i,
-                                   node.first_escape + static_cast<std::uint32_t>(&bound - node.codecs.data()),
-                                   frame.add_text(bytes), static_cast<Cell>(bytes.size())});
-    }
+  bool any_missed = false;
+  if (codec.kind == CodecKind::common_text) {
+    quantize_common_text(bound, sheet, frame);
+  } else if (is_rotation(codec.kind)) {
+    any_missed = quantize_rotation(bound, sheet, missed);
+  } else {
+    any_missed = quantizer_.quantize(codec, columns_of(bound, sheet), missed);
+  }
+  if (sheets.is_split && (is_rotation(codec.kind) || codec.clamp || codec.turn != 0)) {
+    std::fill_n(missed, sheet.rows, 1);
+    any_missed = true;
+  }
+  if (bound.gate.mask != 0) clear_closed_rows(bound, sheet);
+  for (std::uint32_t i = 0; any_missed && i < sheet.rows; ++i) {
+    const Row row = row_of(sheet, i);
+    if (missed[i] == 0 || !row.is_open(bound.gate)) continue;
+    std::array<Cell, max_codec_cells> value{};
+    for (std::size_t cell = 0; cell < codec.value_cells; ++cell) value[cell] = row[bound.value_column + cell];
+    const Bytes bytes(reinterpret_cast<const std::uint8_t*>(value.data()), codec.value_cells * sizeof(Cell));
+    sheets.exceptions.push_back({sheets.index_of(sheet), i, sheet.node->first_escape + index, frame.add_text(bytes), static_cast<Cell>(bytes.size())});
   }
 }
 
@@ -238,8 +245,10 @@ bool FrameBuilder::unfold(Frame& frame, Sheets& sheets) {
 }
 
 void FrameBuilder::restore(Sheet& sheet, Frame& frame) const {
-  for (std::size_t i = sheet.node->codecs.size(); i-- > 0;) {
-    const BoundCodec& bound = sheet.node->codecs[i];
+  const Node& node = *sheet.node;
+  quantizer_.restore_all(node.quick_codecs, columns_of(sheet));
+  for (std::size_t i = node.other_codecs.size(); i-- > 0;) {
+    const BoundCodec& bound = node.codecs[node.other_codecs[i]];
     if (bound.codec.kind == CodecKind::common_text) {
       restore_common_text(bound, sheet, frame);
     } else {

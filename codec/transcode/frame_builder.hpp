@@ -22,6 +22,7 @@ class FrameBuilder {
 
  private:
   void quantize(Sheets& sheets, Sheet& sheet, Frame& frame);
+  void quantize(Sheets& sheets, Sheet& sheet, std::uint32_t index, Frame& frame);
   [[nodiscard]] bool quantize_rotation(const BoundCodec& bound, const Sheet& sheet, Cell* missed);
   [[nodiscard]] bool add_exceptions(const Plan& plan, Sheets& sheets, Frame& frame);
   void restore(Sheet& sheet, Frame& frame) const;

@@ -30,6 +30,7 @@ struct Entry {
     if (!workload->plan) train(*workload);
     if (!method) {
       method = make(*workload);
+      method->pass(false);
       checked = method->pass(true);
     }
     for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(method->pass(false));

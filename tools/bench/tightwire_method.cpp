@@ -66,6 +66,10 @@ class TightwireMethod final : public Method {
     received_.keeps_datagrams = check;
     for (std::size_t round = 0; round < (takes_turns_ ? rounds : 1); ++round) {
       for (const auto& pair : pairs_) {
+        // In a proxy the datagram has just been received, and only the link is cold.
+        const Pair& soon = *pairs_[(static_cast<std::size_t>(&pair - pairs_.data()) + 1) % pairs_.size()];
+        const ByteBuffer& upcoming = soon.flow->datagrams[soon.next];
+        for (std::size_t at = 0; takes_turns_ && at < upcoming.size(); at += 64) __builtin_prefetch(&upcoming[at]);
         for (std::size_t left = takes_turns_ ? 1 : pair->flow->times.size(); left > 0; --left) {
           if (workload_.direction == Direction::to_client) {
             step(*pair, pair->server, pair->client, totals);
