@@ -10,7 +10,7 @@ namespace Tightwire.Programs
     internal sealed class BenchProgram : ILinkOutput, IServerOutput
     {
         private const long Interval = 16 * Time.Millisecond;
-        private const int WarmPasses = 3;
+        private const int MostPasses = 8;
         private const int LeastDatagramsInPass = 2000;
 
         private readonly ClientLink client;
@@ -77,16 +77,24 @@ namespace Tightwire.Programs
             return datagrams;
         }
 
+        /// <summary>
+        /// The pools may find a new peak in a later pass, as the acknowledgements fall differently.
+        /// So they count as warm once a whole pass makes no garbage, or after `MostPasses`.
+        /// </summary>
         private int Run(List<Bytes> datagrams)
         {
             int rounds = (LeastDatagramsInPass + datagrams.Count - 1) / datagrams.Count;
-            Carry(datagrams, WarmPasses * rounds);
-            delivered = 0;
-            Stopwatch watch = Stopwatch.StartNew();
-            long allocatedBefore = GC.GetAllocatedBytesForCurrentThread();
-            Carry(datagrams, rounds);
-            long garbage = GC.GetAllocatedBytesForCurrentThread() - allocatedBefore;
-            watch.Stop();
+            var watch = new Stopwatch();
+            long garbage = -1;
+            for (int pass = 0; pass < MostPasses && garbage != 0; pass++)
+            {
+                delivered = 0;
+                watch.Restart();
+                long allocatedBefore = GC.GetAllocatedBytesForCurrentThread();
+                Carry(datagrams, rounds);
+                garbage = GC.GetAllocatedBytesForCurrentThread() - allocatedBefore;
+                watch.Stop();
+            }
 
             long count = (long)rounds * datagrams.Count;
             Console.WriteLine(string.Format(

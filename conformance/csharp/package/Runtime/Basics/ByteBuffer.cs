@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 
 namespace Tightwire
 {
@@ -15,6 +16,7 @@ namespace Tightwire
 
         public void Clear() => Length = 0;
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public void Add(byte value)
         {
             if (Length == data.Length) Arrays.Reserve(ref data, Length + 1);

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Tightwire
 {
     /// <summary>
@@ -49,6 +51,7 @@ namespace Tightwire
             return true;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public bool Varint(out ulong value)
         {
             value = 0;

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Tightwire
 {
     /// <summary>Arithmetic on the format's 32-bit cells.</summary>
@@ -5,9 +7,11 @@ namespace Tightwire
     {
         private static readonly byte[] ByteLengths = MakeByteLengths();
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static uint Abs(uint cell) => (int)cell < 0 ? 0 - cell : cell;
 
         /// <summary>The number of bits in `cell`.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static int Length(uint cell)
         {
             if (cell < 1 << 8) return ByteLengths[cell];
@@ -15,6 +19,7 @@ namespace Tightwire
             return cell < 1 << 24 ? 16 + ByteLengths[cell >> 16] : 24 + ByteLengths[cell >> 24];
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static uint LowBits(uint cell, int count) => (uint)(cell & ((1UL << count) - 1));
 
         /// <summary>The remainder that is not negative.</summary>
@@ -25,12 +30,14 @@ namespace Tightwire
         }
 
         /// <summary>A number held in no, one or two cells.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static ulong Load(uint[] cells, int at, int count)
         {
             if (count == 0) return 0;
             return count == 1 ? cells[at] : cells[at] | (ulong)cells[at + 1] << 32;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static void Store(uint[] cells, int at, int count, ulong value)
         {
             if (count > 0) cells[at] = (uint)value;

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Tightwire
@@ -15,17 +16,22 @@ namespace Tightwire
 
         public static double FromBits(ulong bits) => BitConverter.Int64BitsToDouble((long)bits);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static uint SingleBits(double value) => new Binary32 { Value = (float)value }.Bits;
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static double FromSingleBits(uint bits) => new Binary32 { Bits = bits }.Value;
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static double Round(double value) => (value + Rounder) - Rounder;
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static uint ToCell(double value) => (uint)Bits(value + Rounder);
 
         public static double PowerOfTwo(int exponent) => FromBits((ulong)(exponent + 1023) << 52);
 
         /// <summary>NaN gives `low`.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static double Limit(double value, double low, double high)
         {
             if (value > high) return high;

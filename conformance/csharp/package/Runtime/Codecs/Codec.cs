@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Tightwire
 {
     /// <summary>
@@ -50,18 +52,22 @@ namespace Tightwire
         public virtual void RestoreRow(Frame frame, uint[] cells, int at) =>
             Restore(cells, at + Spec.ValueColumn, at + Spec.CodeColumn);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected double LoadReal(uint[] cells, int at) =>
             Spec.TypeCells == 1
                 ? Real.FromSingleBits(cells[at])
                 : Real.FromBits(Cell.Load(cells, at, 2));
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected void StoreReal(uint[] cells, int at, double value) =>
             Cell.Store(cells, at, Spec.TypeCells, BitsOf(value));
 
         /// <summary>The bits of `value`, narrowed to the codec's type.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected ulong BitsOf(double value) =>
             Spec.TypeCells == 1 ? Real.SingleBits(value) : Real.Bits(value);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected double Narrow(double value) =>
             Spec.TypeCells == 1 ? Real.FromSingleBits(Real.SingleBits(value)) : value;
     }

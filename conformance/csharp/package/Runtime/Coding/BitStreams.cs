@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Tightwire
 {
     /// <summary>Writes bits, each byte from its lowest bit up.</summary>
@@ -15,6 +17,7 @@ namespace Tightwire
         }
 
         /// <summary>Writes the low `count` bits of `value`; 32 at most.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public void Write(uint value, int count)
         {
             pending |= (ulong)Cell.LowBits(value, count) << pendingCount;
@@ -57,6 +60,7 @@ namespace Tightwire
             pendingCount = BytesRead = 0;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public uint Read(int count)
         {
             for (; pendingCount < count; pendingCount += 8, BytesRead++)

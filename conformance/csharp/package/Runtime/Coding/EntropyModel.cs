@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 
 namespace Tightwire
 {
@@ -32,6 +33,7 @@ namespace Tightwire
 
         public bool HasMap(int map) => map < byContext.Length / Context.Count;
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public EntropyTable Table(int map, int context) => byContext[map * Context.Count + context];
     }
 

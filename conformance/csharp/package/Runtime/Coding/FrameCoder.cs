@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 
 namespace Tightwire
 {
@@ -69,6 +70,7 @@ namespace Tightwire
             return !failed;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected int Counterpart(int row) => pairing.Counterparts[table.FirstSite + row];
 
         protected EntropyTable NodeTable(int context) =>
@@ -118,6 +120,7 @@ namespace Tightwire
         /// <summary>Gives a held text lane the baseline's texts.</summary>
         protected abstract void HoldTexts(Lane lane);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static byte ClassOf(int symbol)
         {
             if (symbol <= Symbol.LongestResidual) return (byte)(symbol + 1);
@@ -126,6 +129,7 @@ namespace Tightwire
         }
 
         /// <summary>Which of none, half and all of the carried trend came nearest.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static byte BestChoice(uint trend, uint carried)
         {
             uint none = Cell.Abs(trend), half = Cell.Abs(trend - (uint)((int)carried >> 1));
@@ -281,6 +285,7 @@ namespace Tightwire
         /// <summary>
         /// CODE-CONTEXT, given where the states of the row and its counterpart start.
         /// </summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private int CellContext(ContextMix mix, int own, int states, int oldStates)
         {
             if (own == CellState.FreshClass) return Context.WasFresh;

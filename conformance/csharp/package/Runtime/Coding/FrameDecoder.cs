@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 
 namespace Tightwire
 {
@@ -184,6 +185,7 @@ namespace Tightwire
             return symbol == yes;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private int ReadSymbol(EntropyTable entropy)
         {
             EntropyTable.Step step = entropy.Steps[state];

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Tightwire
 {
     /// <summary>
@@ -63,6 +65,7 @@ namespace Tightwire
         }
 
         /// <summary>Returns the state before the token, or -1.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static int Encode(EntropyTable table, ref Token token, int state)
         {
             bool listed = table.Frequencies[token.Symbol] != 0;

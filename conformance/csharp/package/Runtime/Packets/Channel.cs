@@ -189,7 +189,7 @@ namespace Tightwire
             if (Marker.Starts(body.Bytes, BodyKind.Fragment))
             {
                 FragmentResult result = reassembly.Add(ref body);
-                if (result != FragmentResult.Joined) return result == FragmentResult.Waiting;
+                if (result != FragmentResult.Joined) return result == FragmentResult.Taken;
             }
             if (isPlanBody) planBody = body.Bytes;
             else if (!unpacker.Unpack(body.Bytes, body.Number)) return false;

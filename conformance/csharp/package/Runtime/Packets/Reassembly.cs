@@ -13,7 +13,14 @@ namespace Tightwire
         public int Packets;
     }
 
-    internal enum FragmentResult { Rejected, Waiting, Joined }
+    internal enum FragmentResult
+    {
+        Rejected,
+
+        /// <summary>It waits for the others, or they make no sound body and are dropped.</summary>
+        Taken,
+        Joined,
+    }
 
     /// <summary>Joins the fragments of split bodies (PACKET-SPLIT).</summary>
     internal sealed class Reassembly
@@ -57,7 +64,7 @@ namespace Tightwire
             bool complete = start >= 0 && start + count <= waiting.Count
                 && waiting[start].Number == first
                 && waiting[start + count - 1].Number == first + count - 1;
-            return complete ? Join(start, count, out body) : FragmentResult.Waiting;
+            return complete ? Join(start, count, out body) : FragmentResult.Taken;
         }
 
         /// <summary>Returns the fragment's place in the list.</summary>
@@ -91,7 +98,7 @@ namespace Tightwire
                 Packets = count,
             };
             bool sound = agree && work.Joined.Length <= MaxBodyBytes;
-            return sound ? FragmentResult.Joined : FragmentResult.Rejected;
+            return sound ? FragmentResult.Joined : FragmentResult.Taken;
         }
 
         private void RemoveAt(int index)

@@ -31,6 +31,7 @@ namespace Tightwire
 
         public CodecSpec(ProtoMessage message)
         {
+            message.CheckName(1);
             Kind = (CodecKind)message.Enum(2, (int)CodecKind.OneAxis);
             Type = (NumberType)message.Enum(3, (int)NumberType.U64);
             ValueColumn = message.Index(4);
@@ -56,6 +57,7 @@ namespace Tightwire
             Text = message.Delimited(24);
             OptionalParts = message.Messages(25, part => new OptionalPart(part));
             TextColumn = message.Index(26);
+            message.Double(27); // For tools, and only checked.
             TypeCells = Type == NumberType.F64 || Type >= NumberType.I64 ? 2 : 1;
         }
 

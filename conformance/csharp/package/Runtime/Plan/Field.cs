@@ -23,6 +23,8 @@ namespace Tightwire
         public readonly FieldList Fields;
         public readonly int Child;
         public readonly uint SelectorTag;
+
+        /// <summary>Null unless the field is embedded.</summary>
         public readonly Case[] Cases;
         public readonly bool IsJoint;
         public readonly int Position;
@@ -40,8 +42,9 @@ namespace Tightwire
             Low = message.UInt32(6);
             Span = message.UInt32(7);
             Child = message.Index(9);
-            SelectorTag = message.UInt32(10);
-            Cases = message.Messages(11, item => new Case(item));
+            bool embedded = Kind == FieldKind.Embedded;
+            SelectorTag = embedded ? message.UInt32(10) : 0;
+            Cases = embedded ? message.Messages(11, item => new Case(item)) : null;
             IsJoint = message.Bool(12);
             Position = positions.Take();
             bool wide =

@@ -23,6 +23,7 @@ namespace Tightwire
         public Lane(ProtoMessage message, int index)
         {
             Index = index;
+            message.CheckName(1);
             Width = message.OptionalIndex(2);
             Low = message.UInt32(3);
             Gate = new Flag(message.Message(4));
@@ -34,6 +35,7 @@ namespace Tightwire
             Context = new ContextMix(message.Message(10));
             ContextMap = message.Index(11);
             Constants = message.PackedUInt32(12);
+            message.Bool(13); // For tools, and only checked.
         }
 
         public bool IsText => TextColumn >= 0;

@@ -31,6 +31,7 @@ namespace Tightwire
 
         public Node(ProtoMessage message)
         {
+            message.CheckName(1);
             Kind = (NodeKind)message.Enum(2, (int)NodeKind.Layout);
             int laneCount = 0;
             Lanes = message.Messages(3, lane => new Lane(lane, laneCount++));
@@ -80,6 +81,7 @@ namespace Tightwire
             Rows = new Flag(message.Message(2));
             KeyLanes = message.PackedIndexes(3);
             IsStream = message.Bool(4);
+            message.CheckName(5);
         }
 
         /// <summary>How many belong to the row that starts at `at`.</summary>

@@ -43,6 +43,10 @@ namespace Tightwire
                 ExceptionNode.Children.Length == 0 && lanes.Length == 3
                     && !lanes[0].IsText && !lanes[1].IsText && lanes[2].IsText,
                 "the exception node's shape");
+
+            // For tools, and only checked.
+            message.UInt32(7);
+            message.PackedFixed64(8);
         }
 
         /// <summary>Names the plan in the handshake. Never 0.</summary>

@@ -64,6 +64,9 @@ namespace Tightwire
             return index < 0 ? Bytes.Empty : BytesOf(fields[index]);
         }
 
+        /// <summary>A name affects no bit, but must be well-formed like any other field.</summary>
+        public void CheckName(int number) => Delimited(number);
+
         public ProtoMessage Message(int number) => new ProtoMessage(Delimited(number));
 
         public T[] Repeated<T>(int number, Func<Bytes, T> read)
