@@ -26,6 +26,8 @@ struct One {
   using Signed = std::int32_t;
   using Reals = double;
 
+  static Cells load_cells(const Cell* from) { return load<Cells>(from); }
+  static void store_cells(Cell* to, Cells cells) { store(to, cells); }
   static Cells load_bytes(const std::uint8_t* from) { return *from; }
   static void store_bytes(std::uint8_t* to, Cells cells) { *to = static_cast<std::uint8_t>(cells); }
   static Signed as_signed(Cells cells) { return static_cast<Signed>(cells); }
@@ -48,13 +50,15 @@ struct One {
   static Reals pick(const double* four, Cells indexes) { return four[indexes]; }
 };
 
-#if TIGHTWIRE_PACK_WIDTH == 4
-struct Many {
+#ifdef TIGHTWIRE_PACK_WIDTH
+struct Four {
   static constexpr std::size_t width = 4;
   using Cells [[gnu::vector_size(16)]] = std::uint32_t;
   using Signed [[gnu::vector_size(16)]] = std::int32_t;
   using Reals [[gnu::vector_size(32)]] = double;
 
+  static Cells load_cells(const Cell* from) { return load<Cells>(from); }
+  static void store_cells(Cell* to, Cells cells) { store(to, cells); }
   static Cells load_bytes(const std::uint8_t* from) {
     return Cells(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(load<int>(from))));
   }
@@ -72,10 +76,14 @@ struct Many {
   static Reals sqrt(Reals reals) { return _mm256_sqrt_pd(reals); }
   static Reals abs(Reals reals) { return _mm256_andnot_pd(_mm256_set1_pd(-0.0), reals); }
   static Cells bit_length(Cells cells) {
+#if TIGHTWIRE_PACK_WIDTH == 8
+    return 32 - Cells(_mm_lzcnt_epi32(__m128i(cells)));
+#else
     // A float's exponent is the answer, once no run of ones can round it up.
     const Cells exponent = Cells(_mm_cvtepi32_ps(__m128i(cells & ~(cells >> 1)))) >> 23 & 0xFF;
     const Cells length = as_signed(cells) < 0 ? Cells{} + 32 : exponent - 126;
     return cells == 0 ? Cells{} : length;
+#endif
   }
   static Signed narrow(auto mask) { return Signed(low_half(Reals(mask))); }
   static bool any(Cells cells) { return _mm_testz_si128(__m128i(cells), __m128i(cells)) == 0; }
@@ -86,6 +94,24 @@ struct Many {
     return Reals(_mm256_permutevar8x32_epi32(load<__m256i>(four), halves));
   }
 };
+
+/// One cell in a vector, whose selections are never branches that the game's data could mislead.
+struct Lone : Four {
+  static constexpr std::size_t width = 1;
+
+  static Cells load_cells(const Cell* from) { return Cells(_mm_cvtsi32_si128(load<int>(from))); }
+  static void store_cells(Cell* to, Cells cells) { *to = cells[0]; }
+  static Cells load_bytes(const std::uint8_t* from) { return Cells(_mm_cvtsi32_si128(*from)); }
+  static void store_bytes(std::uint8_t* to, Cells cells) { *to = static_cast<std::uint8_t>(cells[0]); }
+  static bool any(Cells cells) { return cells[0] != 0; }
+  static Reals pick(const double* four, Cells indexes) { return _mm256_set1_pd(four[indexes[0]]); }
+};
+#else
+using Lone = One;
+#endif
+
+#if TIGHTWIRE_PACK_WIDTH == 4
+using Many = Four;
 #elif TIGHTWIRE_PACK_WIDTH == 8
 struct Many {
   static constexpr std::size_t width = 8;
@@ -96,6 +122,8 @@ struct Many {
   // The masked forms spare g++ 12 a false warning about its own headers.
   static constexpr __mmask8 all = 0xFF;
 
+  static Cells load_cells(const Cell* from) { return load<Cells>(from); }
+  static void store_cells(Cell* to, Cells cells) { store(to, cells); }
   static Cells load_bytes(const std::uint8_t* from) {
     return Cells(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
   }

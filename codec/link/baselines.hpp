@@ -59,8 +59,11 @@ class Baselines {
     erase_if(pool, is_done, [&] { return unseen != 0; });
   }
 
-  /// Starts loading the frame that the next datagram will most likely need.
+  /// Start loading the frame that the sender, or the receiver, will most likely need next.
   void prefetch_acknowledged() const noexcept;
+  void prefetch_oldest() const noexcept {
+    if (entries_.size() > 1 + retired_.count) entries_[1 + retired_.count].frame->prefetch();
+  }
 
   [[nodiscard]] std::size_t memory_used() const noexcept;
 
@@ -80,7 +83,8 @@ class Baselines {
     auto next = entries_.begin();
     for (; next != entries_.end() && has_more(); ++next) {
       if (!is_done(*next)) {
-        std::iter_swap(kept++, next);
+        if (kept != next) *kept = std::move(*next);
+        ++kept;
         continue;
       }
       load_of(*next).count -= 1;

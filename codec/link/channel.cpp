@@ -90,6 +90,7 @@ Channel::Received Channel::receive(Bytes packet, Io& io) {
   const std::optional<Bytes> body = read_header(packet, header);
   if (!body) return {Verdict::malformed};
   header.sequence = expand_sequence(header, window_.highest());
+  if (body->size() > 1) unpacker_.prefetch();
   if (!passes_check(packet, header, io.now)) return {Verdict::failed_check};
   if (window_.is_late(header.sequence)) return {Verdict::late};
   if (window_.has(header.sequence)) return {Verdict::duplicate};

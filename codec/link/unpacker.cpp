@@ -37,7 +37,6 @@ std::optional<Bytes> Unpacker::read_coded(BitReader& bits, FrameId id, Budget& b
   if (named) {
     const Baselines::Entry* const base = baselines_.find(*named);
     if (base == nullptr) return std::nullopt;
-    base->frame->prefetch();
     history.baseline = base->frame.get();
     history.age = id.packet() - named->packet();
   }

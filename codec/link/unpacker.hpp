@@ -20,6 +20,9 @@ class Unpacker {
   /// Delivers the datagrams of packet `number` in order. False at the first piece that fails.
   [[nodiscard]] bool unpack(Bytes body, SequenceNumber number, Io& io);
 
+  /// Starts loading what the next packet will most likely need.
+  void prefetch() const noexcept { baselines_.prefetch_oldest(); }
+
   /// Frees the baselines that no packet still to come can name.
   void release(const ReceiveWindow& window, Workspace& work);
 

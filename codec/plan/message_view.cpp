@@ -52,7 +52,9 @@ std::uint64_t MessageView::u64(std::uint32_t number) const {
 }
 
 std::uint32_t MessageView::u32(std::uint32_t number, std::uint32_t absent) const {
-  return has(number) ? narrow(u64(number)) : absent;
+  if (!has(number)) return absent;
+  if (absent == none && u64(number) == none) refuse();
+  return narrow(u64(number));
 }
 
 std::int32_t MessageView::s32(std::uint32_t number) const {

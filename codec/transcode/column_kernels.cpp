@@ -14,7 +14,7 @@ struct Encoder {
   [[gnu::always_inline]] bool code_unchanged(const LaneModel& model, const TableView& view, Cell context) {
     Cells changes{};
     for (std::size_t row = 0, at = model.lane * view.stride; row < view.rows; row += P::width) {
-      changes |= real_rows<P>(view, row, load<Cells>(view.values + at + row) ^ load<Cells>(view.base_values + at + row));
+      changes |= real_rows<P>(view, row, P::load_cells(view.values + at + row) ^ P::load_cells(view.base_values + at + row));
     }
     const bool changed = P::any(changes) || view.texts_differ;
     *sink.tokens++ = context << token::context_shift | (changed ? 0 : symbol::hold);
@@ -25,7 +25,7 @@ struct Encoder {
   [[gnu::always_inline]] Cells code_pack(const LaneModel& model, const TableView& view, std::size_t row, std::size_t count) {
     const Forecast<P> forecast(model, view, row);
     const Cell* const values = view.values + model.lane * view.stride + row;
-    const Cells value = forecast.open ? load<Cells>(values) : Cells{};
+    const Cells value = forecast.open ? P::load_cells(values) : Cells{};
 
     // From the last resort to the first choice. `code` is a token without its context.
     const Cells residual = value - forecast.prediction;
@@ -42,15 +42,15 @@ struct Encoder {
     }
     code = (value == forecast.base) & !forecast.fresh ? splat<Cells>(symbol::hold) : code;
     code = forecast.open ? code : Cells{};
-    store(sink.tokens, forecast.context << token::context_shift | code);
-    store(sink.extras, code >> token::count_shift == 0 ? Cells{} : extra);
+    P::store_cells(sink.tokens, forecast.context << token::context_shift | code);
+    P::store_cells(sink.extras, code >> token::count_shift == 0 ? Cells{} : extra);
 
     if (model.recall) [[unlikely]] {
       for (std::size_t i = 0; i < count; ++i) {
         const Cell sent = sink.tokens[i] & 63;
         if (sent >= shortest_wide_class && sent <= symbol::last_class) sink.write_word(sink.self, values[i], sink.tokens[i], sink.extras[i]);
       }
-      code = load<Cells>(sink.tokens);
+      code = P::load_cells(sink.tokens);
     }
     sink.tokens += count;
     sink.extras += count;
@@ -106,7 +106,7 @@ struct Decoder {
     Cell contexts[P::width];
     Cell extras[P::width]{};
     // NOLINTEND(*-avoid-c-arrays)
-    store(contexts, forecast.context);
+    P::store_cells(contexts, forecast.context);
     std::uint64_t symbols = 0;  // A register, since the next lane's contexts wait for them.
     for (std::size_t i = 0; i < count; ++i) {
       const Read next = read(model, contexts[i]);
@@ -116,7 +116,7 @@ struct Decoder {
 
     const Cells got = P::load_bytes(reinterpret_cast<const std::uint8_t*>(&symbols));
     const Cells classes = forecast.classify(got);
-    const auto extra = load<Cells>(extras);
+    const auto extra = P::load_cells(extras);
     const Cells size = got == 0 ? Cells{} : extra >> 1 | splat<Cells>(1U) << ((got - 1) & 31);
     const Cells sign = 0 - (extra & 1);
     Cells value = got >= symbol::hold ? forecast.base : forecast.prediction + ((size ^ sign) - sign);
@@ -136,9 +136,9 @@ template <class P>
 [[gnu::always_inline]] inline void hold(const LaneModel& model, const TableView& view) {
   using Cells = P::Cells;
   for (std::size_t row = 0, at = model.lane * view.stride; row < view.rows; row += P::width) {
-    store(view.values + at + row, load<Cells>(view.base_values + at + row));
-    store(view.trends + at + row, Cells{});
-    store(view.classes + at + row, Cells{});
+    P::store_cells(view.values + at + row, P::load_cells(view.base_values + at + row));
+    P::store_cells(view.trends + at + row, Cells{});
+    P::store_cells(view.classes + at + row, Cells{});
     P::store_bytes(view.states + at + row, Cells{});
   }
 }
@@ -191,12 +191,12 @@ template <class P, std::size_t stride>
 }
 
 bool encode(const LaneModel* first, const LaneModel* last, const TableView& view, TokenSink& sink) {
-  if (view.stride == 1) return encode_as<One, 1>(first, last, view, sink);
+  if (view.stride == 1) return encode_as<Lone, 1>(first, last, view, sink);
   return view.stride == 8 ? encode_as<Many, 8>(first, last, view, sink) : encode_as<Many, 0>(first, last, view, sink);
 }
 
 bool decode(const LaneModel* first, const LaneModel* last, const TableView& view, const TokenSource& source) {
-  if (view.stride == 1) return decode_as<One, 1>(first, last, view, source);
+  if (view.stride == 1) return decode_as<Lone, 1>(first, last, view, source);
   return view.stride == 8 ? decode_as<Many, 8>(first, last, view, source) : decode_as<Many, 0>(first, last, view, source);
 }
 

@@ -28,7 +28,7 @@ class Forecast {
   [[gnu::always_inline]] Forecast(const LaneModel& model, const TableView& view, std::size_t row)
       : view_(view), row_(row), at_(model.lane * view.stride + row) {
     const Cells past = P::load_bytes(view.base_states + at_);
-    base = load<Cells>(view.base_values + at_);
+    base = P::load_cells(view.base_values + at_);
     fresh = past == cell_state::unpaired;
     open = Cells{} == 0;
     if (model.gate.mask != 0) {
@@ -47,7 +47,7 @@ class Forecast {
     classes = symbols >= symbol::literal ? splat<Cells>(cell_state::from_memory) : classes;
     classes = fresh ? splat<Cells>(cell_state::was_fresh) : classes;
     classes = open ? classes : Cells{};
-    store(view_.classes + at_, classes);
+    P::store_cells(view_.classes + at_, classes);
     return classes;
   }
 
@@ -60,8 +60,8 @@ class Forecast {
     const Cells miss_so_far = miss_of_half < miss_of_hold ? miss_of_half : miss_of_hold;
     Cells choice = miss_of_half < miss_of_hold ? splat<Cells>(1U << cell_state::choice_shift) : Cells{};
     choice = magnitude<P>(trend - carried_) < miss_so_far ? splat<Cells>(2U << cell_state::choice_shift) : choice;
-    store(view_.values + at_, value);
-    store(view_.trends + at_, trend);
+    P::store_cells(view_.values + at_, value);
+    P::store_cells(view_.trends + at_, trend);
     P::store_bytes(view_.states + at_, classes | choice);
     return real_rows<P>(view_, row_, change);
   }
@@ -72,11 +72,11 @@ class Forecast {
 
  private:
   [[nodiscard]] Cells cells(const Cell* table, std::size_t lane) const {
-    return load<Cells>(table + lane * view_.stride + row_);
+    return P::load_cells(table + lane * view_.stride + row_);
   }
 
   [[gnu::always_inline]] void predict(const LaneModel& model, Cells choice) {
-    const Reals carried = P::from_integer(load<Cells>(view_.base_trends + at_)) * view_.ratio;
+    const Reals carried = P::from_integer(P::load_cells(view_.base_trends + at_)) * view_.ratio;
     carried_ = round_to_cell<P>(carried);
     Reals change = carried * P::pick(model.trend, choice);
     if (model.sibling != none) {

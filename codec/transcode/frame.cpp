@@ -96,6 +96,7 @@ void Frame::trim() {
 void Frame::prefetch() const noexcept {
   constexpr std::size_t cells_in_a_line = 16;
   constexpr std::size_t most_cells = 1024;  // The hardware follows on from there.
+  asm volatile("");  // Or g++ finds that this function does nothing, and drops the call.
   __builtin_prefetch(tables.data());
   const std::size_t count = std::min(cells_used_, most_cells);
   for (std::size_t i = 0; i < count; i += cells_in_a_line) __builtin_prefetch(&cells_[i]);

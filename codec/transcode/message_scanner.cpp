@@ -15,7 +15,7 @@ enum WireType : std::uint8_t { varint, fixed64, delimited, start_group, end_grou
 [[gnu::always_inline]] inline Varint read_length(Input at, Input end) noexcept {
   const Varint length = read_varint(at, end);
   const bool fits = length.next != nullptr && length.value <= static_cast<std::size_t>(end - length.next);
-  return fits ? length : Varint{nullptr, 0, false};
+  return {fits ? length.next : nullptr, fits ? length.value : 0, fits && length.canonical};
 }
 
 /// The end of a field whose tag ends at `at`, or null if it is malformed.
