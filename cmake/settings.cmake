@@ -1,6 +1,7 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -11,6 +12,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion
                     $<$<BOOL:${TIGHTWIRE_WERROR}>:-Werror>)
 # These two misfire on std::optional and std::string in g++ 12.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-restrict>")
+# And these two in clang, on libstdc++ 12's stable_sort and on masks that are sometimes one bool.
+add_compile_options(
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations;-Wno-bitwise-instead-of-logical>")
+if(TIGHTWIRE_LIBFUZZER)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 # Code that no packet passes through builds faster at a lower level.
 set(off_the_packet_path $<$<CONFIG:Release>:-O1>)
 

@@ -8,6 +8,11 @@ if(NOT TIGHTWIRE_PROGRAM)
   return()
 endif()
 
-add_library(tightwire_conformance STATIC runner/child_process.cpp)
-target_link_libraries(tightwire_conformance PUBLIC tightwire_builtin_adapter tightwire_simulation)
+find_package(pugixml REQUIRED)
+add_library(tightwire_conformance STATIC
+  runner/child_adapter.cpp runner/child_process.cpp runner/differential.cpp runner/runner.cpp
+  runner/script.cpp runner/vector_file.cpp)
+target_link_libraries(tightwire_conformance
+  PUBLIC tightwire_builtin_adapter tightwire_simulation
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
 target_compile_options(tightwire_conformance PRIVATE ${off_the_packet_path})

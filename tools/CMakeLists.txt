@@ -8,8 +8,11 @@ target_compile_options(tightwire_stage PRIVATE ${off_the_packet_path})
 add_library(tightwire_tools STATIC
   capture/capture.cpp capture/capture_writer.cpp capture/ip_reader.cpp
   report/field_table.cpp
-  cli/compile_command.cpp cli/files.cpp cli/proxy_command.cpp cli/proxy_options.cpp)
+  cli/compile_command.cpp cli/conformance_command.cpp
+  cli/files.cpp cli/proxy_command.cpp cli/proxy_options.cpp)
 target_link_libraries(tightwire_tools PUBLIC tightwire_conformance tightwire_proxy tightwire_simulation tightwire_stage PkgConfig::libpcap)
+set_source_files_properties(cli/conformance_command.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";DATA_DIR=\"${CMAKE_INSTALL_DATADIR}\"")
 target_compile_options(tightwire_tools PRIVATE ${off_the_packet_path})
 
 add_executable(tightwire cli/main.cpp)

@@ -48,13 +48,15 @@ inline std::uint8_t* copy_bytes(std::uint8_t* to, Bytes from) noexcept {
   return to + from.size();
 }
 
-[[nodiscard]] inline std::uint64_t load_little(const std::uint8_t* from, std::size_t size) noexcept {
+[[nodiscard]] inline std::uint64_t load_little(const std::uint8_t* from,
+                                               std::size_t size) noexcept {
   std::uint64_t value = 0;
   while (size-- > 0) value = value << 8 | from[size];
   return value;
 }
 
-inline std::uint8_t* store_little(std::uint8_t* to, std::uint64_t value, std::size_t size) noexcept {
+inline std::uint8_t* store_little(std::uint8_t* to, std::uint64_t value,
+                                  std::size_t size) noexcept {
   for (; size > 0; --size, value >>= 8) *to++ = static_cast<std::uint8_t>(value);
   return to;
 }

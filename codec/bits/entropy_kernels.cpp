@@ -40,7 +40,8 @@ EntropyKernels::Written write(const EntropyModel& model, Preamble preamble, cons
       size += symbol_bits;
     }
     // States are counted from `state_count` here, and all that does not wait for one comes first.
-    const std::uint8_t* const next = reinterpret_cast<const std::uint8_t*>(&table) + offsetof(EntropyTable, next_state) + entry.first_state;
+    const std::uint8_t* const next = reinterpret_cast<const std::uint8_t*>(&table) +
+                                     offsetof(EntropyTable, next_state) + entry.first_state;
     __builtin_prefetch(next + (state_count >> ((entry.bit_count_bias + state_count) >> 10)));
     const unsigned shed = (state + (entry.bit_count_bias + state_count)) >> 10;
     writer.prepend(bits << shed | (state & low_bits(shed)), size + shed);

@@ -102,7 +102,9 @@ struct Lone : Four {
   static Cells load_cells(const Cell* from) { return Cells(_mm_cvtsi32_si128(load<int>(from))); }
   static void store_cells(Cell* to, Cells cells) { *to = cells[0]; }
   static Cells load_bytes(const std::uint8_t* from) { return Cells(_mm_cvtsi32_si128(*from)); }
-  static void store_bytes(std::uint8_t* to, Cells cells) { *to = static_cast<std::uint8_t>(cells[0]); }
+  static void store_bytes(std::uint8_t* to, Cells cells) {
+    *to = static_cast<std::uint8_t>(cells[0]);
+  }
   static bool any(Cells cells) { return cells[0] != 0; }
   static Reals pick(const double* four, Cells indexes) { return _mm256_set1_pd(four[indexes[0]]); }
 };
@@ -144,7 +146,8 @@ struct Many {
   static bool any(Cells cells) { return _mm256_testz_si256(__m256i(cells), __m256i(cells)) == 0; }
   static Cells indexes() { return Cells{0, 1, 2, 3, 4, 5, 6, 7}; }
   static Reals pick(const double* four, Cells indexes) {
-    return _mm512_maskz_permutexvar_pd(all, _mm512_maskz_cvtepu32_epi64(all, __m256i(indexes)), _mm512_maskz_loadu_pd(15, four));
+    return _mm512_maskz_permutexvar_pd(all, _mm512_maskz_cvtepu32_epi64(all, __m256i(indexes)),
+                                       _mm512_maskz_loadu_pd(15, four));
   }
 };
 #else

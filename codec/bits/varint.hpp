@@ -12,7 +12,8 @@ struct Varint {
   bool canonical;  ///< Whether `write_varint` would give the same bytes.
 };
 
-[[nodiscard, gnu::always_inline]] inline Varint read_varint(const std::uint8_t* at, const std::uint8_t* end) noexcept {
+[[nodiscard, gnu::always_inline]] inline Varint read_varint(const std::uint8_t* at,
+                                                            const std::uint8_t* end) noexcept {
   if (at < end && *at < 0x80) [[likely]] {
     return {at + 1, *at, true};
   }

@@ -23,9 +23,10 @@ void for_sampled_nodes(pb::Plan& plan, const std::vector<NodeSamples>& samples, 
 /// Fits the predictors by packets, and again by each field that might tell the time.
 void fit_clocks_and_predictors(Draft& draft, Rehearsal& rehearsal) {
   const auto fitted = [&](pb::Plan plan, const std::vector<NodeSamples>& samples) {
-    for_sampled_nodes(plan, samples, [&](pb::Node& node, std::size_t index, const NodeSamples& own) {
-      fit_predictors(node, draft.facts[index], own);
-    });
+    for_sampled_nodes(plan, samples,
+                      [&](pb::Node& node, std::size_t index, const NodeSamples& own) {
+                        fit_predictors(node, draft.facts[index], own);
+                      });
     pb::Plan judged = plan;
     fit_tables(judged, rehearsal);
     return std::pair(rehearsal.run(judged).held_out, std::move(plan));
@@ -34,9 +35,11 @@ void fit_clocks_and_predictors(Draft& draft, Rehearsal& rehearsal) {
   std::pair<double, pb::Plan> best;
   {
     const std::vector<NodeSamples> samples = sample_cells(rehearsal, draft.plan);
-    for_sampled_nodes(draft.plan, samples, [&](pb::Node& /*node*/, std::size_t index, const NodeSamples& own) {
-      for (const std::uint32_t lane : clock_candidates(own)) clocks.emplace_back(index, lane);
-    });
+    for_sampled_nodes(draft.plan, samples,
+                      [&](pb::Node& /*node*/, std::size_t index, const NodeSamples& own) {
+                        for (const std::uint32_t lane : clock_candidates(own))
+                          clocks.emplace_back(index, lane);
+                      });
     best = fitted(draft.plan, samples);
   }
   clocks.resize(std::min(clocks.size(), most_clock_trials));
@@ -46,7 +49,8 @@ void fit_clocks_and_predictors(Draft& draft, Rehearsal& rehearsal) {
     node.set_clock(lane);
     node.set_clock_is_float(draft.facts[index][lane].content == LaneFacts::Content::float_bits);
     std::pair<double, pb::Plan> trial = fitted(clocked, sample_cells(rehearsal, clocked));
-    // Any clock is worth a tie: on a real link, acknowledgements and fragments take packet numbers too.
+    // Any clock is worth a tie: on a real link, acknowledgements and fragments take packet numbers
+    // too.
     const bool is_first = std::ranges::none_of(draft.plan.nodes(), &pb::Node::has_clock);
     if (trial.first >= (is_first ? 1.002 : 0.997) * best.first) continue;
     best = std::move(trial);
@@ -69,9 +73,12 @@ pb::Plan train(const Profile& profile, Draft draft, const TrainingSet& traffic) 
   drop_idle_recall(draft.plan, rehearsal);
   fit_clocks_and_predictors(draft, rehearsal);
   for_sampled_nodes(draft.plan, sample_cells(rehearsal, draft.plan),
-                    [](pb::Node& node, std::size_t /*index*/, const NodeSamples& own) { fit_contexts(node, own); });
+                    [](pb::Node& node, std::size_t /*index*/, const NodeSamples& own) {
+                      fit_contexts(node, own);
+                    });
   fit_tables(draft.plan, rehearsal);
-  return rehearsal.run(draft.plan).held_out <= rehearsal.run(untrained).held_out ? draft.plan : untrained;
+  return rehearsal.run(draft.plan).held_out <= rehearsal.run(untrained).held_out ? draft.plan
+                                                                                 : untrained;
 }
 
 }  // namespace
@@ -79,7 +86,8 @@ pb::Plan train(const Profile& profile, Draft draft, const TrainingSet& traffic) 
 ByteBuffer compile_plan(const Profile& profile, const TrainingSet& traffic) {
   Draft draft = build_draft(profile);
   try {
-    pb::Plan plan = traffic.runs().empty() ? std::move(draft.plan) : train(profile, std::move(draft), traffic);
+    pb::Plan plan =
+        traffic.runs().empty() ? std::move(draft.plan) : train(profile, std::move(draft), traffic);
     plan.mutable_trained_on()->Assign(traffic.fingerprints.begin(), traffic.fingerprints.end());
     prune_model(plan);
     return Plan::load(seal(plan))->file;

@@ -19,9 +19,11 @@ void FramePool::give(std::unique_ptr<Frame> frame) {
   if (frames_.size() < most_frames) frames_.push_back(std::move(frame));
 }
 
-const Baselines::Entry* Baselines::best_for(std::uint64_t stream, SequenceNumber now) const noexcept {
+const Baselines::Entry* Baselines::best_for(std::uint64_t stream,
+                                            SequenceNumber now) const noexcept {
   const Entry* newest = nullptr;
-  for (std::size_t i = entries_.size(); i-- > 0 && now - entries_[i].id.packet() <= max_baseline_age;) {
+  for (std::size_t i = entries_.size();
+       i-- > 0 && now - entries_[i].id.packet() <= max_baseline_age;) {
     const Entry& entry = entries_[i];
     if (!entry.acknowledged || !entry.frame) continue;
     if (entry.stream == stream) return &entry;
@@ -88,9 +90,12 @@ void Baselines::retire(std::uint64_t stream, FrameId before, SequenceNumber by) 
 }
 
 void Baselines::evict(FramePool& pool) {
-  const auto is_over = [&](const Load& load) { return load.weight > budget_ || load.count > max_frames; };
+  const auto is_over = [&](const Load& load) {
+    return load.weight > budget_ || load.count > max_frames;
+  };
   const auto has_more = [&] { return is_over(live_) || is_over(retired_); };
-  if (has_more()) erase_if(pool, [&](const Entry& entry) { return is_over(load_of(entry)); }, has_more);
+  if (has_more())
+    erase_if(pool, [&](const Entry& entry) { return is_over(load_of(entry)); }, has_more);
 }
 
 void Baselines::prefetch_acknowledged() const noexcept {

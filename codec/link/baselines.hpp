@@ -39,7 +39,8 @@ class Baselines {
 
   explicit Baselines(std::size_t budget) noexcept : budget_(budget) {}
 
-  /// The sender's choice: the stream's newest acknowledged frame, or else any stream's. May be null.
+  /// The sender's choice: the stream's newest acknowledged frame, or else any stream's. May be
+  /// null.
   [[nodiscard]] const Entry* best_for(std::uint64_t stream, SequenceNumber now) const noexcept;
   void add_sent(Entry entry, FramePool& pool);
   void acknowledge(SequenceNumber first, SequenceNumber last, FramePool& pool);
@@ -73,7 +74,9 @@ class Baselines {
     std::size_t weight = 0;
   };
 
-  [[nodiscard]] Load& load_of(const Entry& entry) noexcept { return entry.retired_by != 0 ? retired_ : live_; }
+  [[nodiscard]] Load& load_of(const Entry& entry) noexcept {
+    return entry.retired_by != 0 ? retired_ : live_;
+  }
   void retire(std::uint64_t stream, FrameId before, SequenceNumber by) noexcept;
   void evict(FramePool& pool);
 

@@ -41,7 +41,8 @@ Header Channel::next_header(bool alone) const noexcept {
                          (unreported_ != 0 && newest_kept_.width != Width::small);
   if (is_wanted && newest_kept_.number != 0) {
     header.acknowledgement = newest_kept_;
-    if (unpacker_.news.needs_run && unreported_ > 1) header.acknowledgement->run = window_.run_before(newest_kept_.number);
+    if (unpacker_.news.needs_run && unreported_ > 1)
+      header.acknowledgement->run = window_.run_before(newest_kept_.number);
   }
   return header;
 }
@@ -50,7 +51,8 @@ void Channel::send_body(Bytes body, Io& io) {
   const Header header = next_header(body.empty());
   const auto exact_size = [&] {
     std::array<std::uint8_t, max_header_size> bytes{};
-    return static_cast<std::size_t>(write_header(header, bytes.data()) - bytes.data()) + size_of(header.check);
+    return static_cast<std::size_t>(write_header(header, bytes.data()) - bytes.data()) +
+           size_of(header.check);
   };
   const std::size_t size = prefix.size() + body.size();
   if (size + max_overhead <= sizes_.whole || size + exact_size() <= sizes_.whole) {
@@ -60,8 +62,8 @@ void Channel::send_body(Bytes body, Io& io) {
   const std::size_t most = sizes_.shared - prefix.size() - max_overhead - fragment_header_size;
   const std::size_t count = (body.size() + most - 1) / most;
   for (std::size_t index = 0; index < count; ++index) {
-    const std::array front{static_cast<std::uint8_t>(PieceKind::fragment), static_cast<std::uint8_t>(index),
-                           static_cast<std::uint8_t>(count)};
+    const std::array front{static_cast<std::uint8_t>(PieceKind::fragment),
+                           static_cast<std::uint8_t>(index), static_cast<std::uint8_t>(count)};
     const Bytes rest = body.subspan(index * most);
     send_packet(next_header(false), front, rest.first(std::min(most, rest.size())), io);
   }
@@ -107,8 +109,9 @@ Channel::Received Channel::receive(Bytes packet, Io& io) {
   }
   window_.add(header.sequence);
 
-  const bool is_control = !body->empty() && ((*body)[0] == static_cast<std::uint8_t>(PieceKind::plan_request) ||
-                                             (*body)[0] == static_cast<std::uint8_t>(PieceKind::plan_chunk));
+  const bool is_control =
+      !body->empty() && ((*body)[0] == static_cast<std::uint8_t>(PieceKind::plan_request) ||
+                         (*body)[0] == static_cast<std::uint8_t>(PieceKind::plan_chunk));
   const Verdict verdict = take_body(is_control ? Bytes() : *body, header, io);
   unpacker_.release(window_, io.work);
   return {verdict, is_control ? *body : Bytes()};
@@ -116,10 +119,13 @@ Channel::Received Channel::receive(Bytes packet, Io& io) {
 
 bool Channel::passes_check(Bytes packet, const Header& header, Time now) noexcept {
   const std::size_t size = size_of(header.check);
-  const std::uint64_t expected = check_of(agreement_.secret, opposite(sends_), header.sequence, packet.first(packet.size() - size));
-  if (header.check != CheckSize::narrow) return expected == load<std::uint64_t>(packet.last(size).data());
+  const std::uint64_t expected = check_of(agreement_.secret, opposite(sends_), header.sequence,
+                                          packet.first(packet.size() - size));
+  if (header.check != CheckSize::narrow)
+    return expected == load<std::uint64_t>(packet.last(size).data());
 
-  const bool peer_is_wide = check_ != CheckSize::narrow && window_.is_late(last_narrow_ + ReceiveWindow::reach);
+  const bool peer_is_wide =
+      check_ != CheckSize::narrow && window_.is_late(last_narrow_ + ReceiveWindow::reach);
   if (suspicion_ >= refuse_narrow_at || peer_is_wide) return false;
   if ((expected & low_bits(24)) == load_little(packet.last(size).data(), size)) return true;
   suspicion_ += suspicion_of_failure;

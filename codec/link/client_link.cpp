@@ -21,11 +21,13 @@ constexpr std::size_t max_queued_bytes = std::size_t{256} << 10;
 
 class ClientLink::Recorder final : public LinkOutput {
  public:
-  Recorder(ClientLink& link, Io& outer) noexcept : io{outer.work, *this, outer.now}, link_(link), output_(outer.output) {}
+  Recorder(ClientLink& link, Io& outer) noexcept
+      : io{outer.work, *this, outer.now}, link_(link), output_(outer.output) {}
 
   void on_packet(Bytes packet) override {
     const Bytes echo = echo_of(packet);
-    link_.echoes_[link_.packets_sent_++ % link_.echoes_.size()] = {load_little(echo.data(), echo.size()), echo.size()};
+    link_.echoes_[link_.packets_sent_++ % link_.echoes_.size()] = {
+        load_little(echo.data(), echo.size()), echo.size()};
     link_.last_sent_ = io.now;
     output_.on_packet(packet);
   }
@@ -39,7 +41,9 @@ class ClientLink::Recorder final : public LinkOutput {
 };
 
 ClientLink::ClientLink(Options options, const Seed& seed)
-    : options_(std::move(options)), token_(load<Key>(seed.data())), nonce_key_(load<Key>(&seed[16])) {}
+    : options_(std::move(options)),
+      token_(load<Key>(seed.data())),
+      nonce_key_(load<Key>(&seed[16])) {}
 
 void ClientLink::send(std::span<const Bytes> datagrams, Io& io) {
   if (channels_.current) {
@@ -83,7 +87,8 @@ Verdict ClientLink::receive(Bytes packet, Io& io) {
   if (verdict == Verdict::accepted) last_received_ = io.now;
   if (channels_.current->highest_received() != 0) channels_.current->prefix.clear();
   if (!control.empty() && fetch_) {
-    if (std::shared_ptr<const Plan> plan = fetch_->take(control, io.now)) add_plan(std::move(plan), io);
+    if (std::shared_ptr<const Plan> plan = fetch_->take(control, io.now))
+      add_plan(std::move(plan), io);
   }
   return verdict;
 }
@@ -92,7 +97,9 @@ Verdict ClientLink::take_welcome(Bytes packet, Io& io) {
   const std::optional<Welcome> welcome = read_welcome(packet);
   if (!welcome) return Verdict::malformed;
   if (!hello_ || welcome->cookie.nonce != hello_->nonce) return Verdict::duplicate;
-  const auto has_id = [](std::uint64_t id) { return [id](const auto& plan) { return plan->id == id; }; };
+  const auto has_id = [](std::uint64_t id) {
+    return [id](const auto& plan) { return plan->id == id; };
+  };
   const auto plan = std::ranges::find_if(options_.plans, has_id(welcome->cookie.plan));
   if (plan == options_.plans.end() && welcome->cookie.plan != 0) return Verdict::malformed;
 
@@ -106,7 +113,8 @@ Verdict ClientLink::take_welcome(Bytes packet, Io& io) {
   hello_at_ = never;
   echoes_ = {};
 
-  const bool lacks_plan = welcome->preferred_plan != 0 && std::ranges::none_of(options_.plans, has_id(welcome->preferred_plan));
+  const bool lacks_plan = welcome->preferred_plan != 0 &&
+                          std::ranges::none_of(options_.plans, has_id(welcome->preferred_plan));
   if (!lacks_plan || !options_.fetches_plans || welcome->version != format_version) {
     fetch_.reset();
   } else if (!fetch_ || fetch_->id() != welcome->preferred_plan) {
@@ -137,18 +145,21 @@ void ClientLink::add_plan(std::shared_ptr<const Plan> plan, Io& io) {
   options_.plans.insert(options_.plans.begin(), std::move(plan));
   if (options_.plans.size() > Hello::max_plans) options_.plans.resize(Hello::max_plans);
   if (fetch_ && fetch_->id() == id) fetch_.reset();
-  if (hello_ || (channels_.current && welcome_.preferred_plan == id && welcome_.cookie.plan != id)) start_opening(io);
+  if (hello_ || (channels_.current && welcome_.preferred_plan == id && welcome_.cookie.plan != id))
+    start_opening(io);
 }
 
 Time ClientLink::probe_time() const noexcept {
-  if (!channels_.current->prefix.empty()) return last_sent_ + (hello_ ? longest_retry : first_retry);
+  if (!channels_.current->prefix.empty())
+    return last_sent_ + (hello_ ? longest_retry : first_retry);
   return std::max(last_sent_, last_received_) + probe_after_silence;
 }
 
 Time ClientLink::deadline() const noexcept {
   if (!channels_.current) return hello_at_;
   const bool is_unanswered = !channels_.current->prefix.empty() && !hello_;
-  return std::min({hello_at_, channels_.current->deadline(), probe_time(), fetch_ ? fetch_->deadline() : never,
+  return std::min({hello_at_, channels_.current->deadline(), probe_time(),
+                   fetch_ ? fetch_->deadline() : never,
                    is_unanswered ? welcomed_at_ + give_up_opening_after : never});
 }
 
@@ -156,7 +167,8 @@ void ClientLink::poll(Io& io) {
   if (hello_at_ <= io.now) send_hello(io);
   if (!channels_.current) return;
   Channel& channel = *channels_.current;
-  if (!channel.prefix.empty() && !hello_ && welcomed_at_ + give_up_opening_after <= io.now) start_opening(io);
+  if (!channel.prefix.empty() && !hello_ && welcomed_at_ + give_up_opening_after <= io.now)
+    start_opening(io);
   Recorder recorder(*this, io);
   if (fetch_) fetch_->poll(channel, recorder.io);
   if (probe_time() <= io.now) channel.answer_at_once(io.now);

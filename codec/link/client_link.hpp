@@ -34,8 +34,11 @@ class ClientLink {
   /// Offers a plan before all others. If the server prefers it, the link moves to it with no gap.
   void add_plan(std::shared_ptr<const Plan> plan, Io& io);
 
-  /// The last welcome: which plan is in use, and which the server would like. Null before the first.
-  [[nodiscard]] const Welcome* welcome() const noexcept { return channels_.current ? &welcome_ : nullptr; }
+  /// The last welcome: which plan is in use, and which the server would like. Null before the
+  /// first.
+  [[nodiscard]] const Welcome* welcome() const noexcept {
+    return channels_.current ? &welcome_ : nullptr;
+  }
   [[nodiscard]] const PlanList& plans() const noexcept { return options_.plans; }
   [[nodiscard]] std::size_t memory_used() const noexcept {
     return sizeof *this + (channels_.current ? channels_.current->memory_used() : 0);

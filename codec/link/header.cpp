@@ -7,7 +7,9 @@ constexpr unsigned bits_of(Width width) noexcept {
   return width == Width::small ? 7 : 8U << static_cast<unsigned>(width);
 }
 
-constexpr std::size_t bytes_of(Width width) noexcept { return std::size_t{1} << static_cast<unsigned>(width); }
+constexpr std::size_t bytes_of(Width width) noexcept {
+  return std::size_t{1} << static_cast<unsigned>(width);
+}
 
 constexpr unsigned long_form = 0xE0;
 constexpr unsigned no_acknowledgement = 3;
@@ -16,7 +18,8 @@ constexpr unsigned no_acknowledgement = 3;
 
 std::uint8_t* write_header(const Header& header, std::uint8_t* to) noexcept {
   if (header.check != CheckSize::narrow) {
-    *to++ = static_cast<std::uint8_t>(header.check == CheckSize::wide ? Marker::wide : Marker::demand);
+    *to++ =
+        static_cast<std::uint8_t>(header.check == CheckSize::wide ? Marker::wide : Marker::demand);
   }
   const std::optional<Acknowledgement>& ack = header.acknowledgement;
   const std::uint64_t sequence = header.sequence & low_bits(bits_of(header.width));

@@ -58,14 +58,16 @@ inline constexpr std::size_t max_header_size = 11;
 /// Returns the end of the header.
 std::uint8_t* write_header(const Header& header, std::uint8_t* to) noexcept;
 
-/// Returns the body, between header and check. Nothing if the packet is too short or no data packet.
+/// Returns the body, between header and check. Nothing if the packet is too short or no data
+/// packet.
 [[nodiscard]] std::optional<Bytes> read_header(Bytes packet, Header& header) noexcept;
 
 /// The number with these low bits that is nearest to `highest`, half the range back at most.
 [[nodiscard]] SequenceNumber expand_sequence(const Header& header, SequenceNumber highest) noexcept;
 
 /// The first number from `known` on with these low bits.
-[[nodiscard]] SequenceNumber expand_acknowledgement(const Acknowledgement& read, SequenceNumber known) noexcept;
+[[nodiscard]] SequenceNumber expand_acknowledgement(const Acknowledgement& read,
+                                                    SequenceNumber known) noexcept;
 
 /// The check of everything before it in a packet.
 [[nodiscard]] inline std::uint64_t check_of(const Key& secret, Direction direction,

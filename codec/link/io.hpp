@@ -44,9 +44,9 @@ enum class Verdict : std::uint8_t {
 struct LinkCounters {
   std::uint64_t raw_sent = 0;  ///< Datagrams that went raw in a direction that the plan models.
   std::uint64_t raw_received = 0;
-  std::uint64_t packets_skipped = 0;  ///< Gaps in the received numbers.
+  std::uint64_t packets_skipped = 0;    ///< Gaps in the received numbers.
   std::uint64_t packets_reordered = 0;  ///< Those that filled a gap.
-  std::uint64_t queue_overflows = 0;  ///< Datagrams dropped while a link was opening.
+  std::uint64_t queue_overflows = 0;    ///< Datagrams dropped while a link was opening.
   std::uint64_t round_trips = 0;
   Time round_trip_total{};
 };
@@ -55,7 +55,9 @@ struct LinkCounters {
 struct Workspace {
   explicit Workspace(InstructionSet set = best_instruction_set()) : transcoder(set) {}
 
-  [[nodiscard]] FramePool& pool(Direction direction) noexcept { return pools[static_cast<std::size_t>(direction)]; }
+  [[nodiscard]] FramePool& pool(Direction direction) noexcept {
+    return pools[static_cast<std::size_t>(direction)];
+  }
 
   Transcoder transcoder;
   std::array<FramePool, 2> pools;

@@ -7,7 +7,8 @@ namespace tightwire {
 /// The server's end for one client at one address: what simulations and conformance sessions drive.
 class LoneServer {
  public:
-  LoneServer(const Key& key, PlanList plans, PacketSizes sizes) : acceptor_(key, std::move(plans)), sizes_(sizes) {}
+  LoneServer(const Key& key, PlanList plans, PacketSizes sizes)
+      : acceptor_(key, std::move(plans)), sizes_(sizes) {}
 
   /// Datagrams are dropped until a client has opened a link.
   void send(std::span<const Bytes> datagrams, Io& io) {

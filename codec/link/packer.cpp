@@ -11,7 +11,8 @@ constexpr std::size_t max_raw_overhead = 11;
 std::size_t size_of(Preamble preamble) noexcept { return (preamble.count + 7) / 8; }
 
 /// A kept piece names a baseline too, though it does not use it, so that older ones are retired.
-std::uint8_t* write_raw(Bytes datagram, bool is_last, std::optional<Preamble> kept, std::uint8_t* to) noexcept {
+std::uint8_t* write_raw(Bytes datagram, bool is_last, std::optional<Preamble> kept,
+                        std::uint8_t* to) noexcept {
   const PieceKind with_length = kept ? PieceKind::kept : PieceKind::raw;
   const PieceKind to_the_end = kept ? PieceKind::kept_rest : PieceKind::raw_rest;
   *to++ = static_cast<std::uint8_t>(is_last ? to_the_end : with_length);
@@ -32,7 +33,8 @@ Packer::Packer(const Plan* plan, Direction direction) noexcept
       direction_(direction),
       baselines_(model_ != nullptr ? model_->baseline_bytes : 0) {}
 
-void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Outlet& outlet, Io& io) {
+void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Outlet& outlet,
+                  Io& io) {
   Workspace& work = io.work;
   struct {
     std::size_t size, pieces, cells, datagram_bytes;
@@ -48,13 +50,15 @@ void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Out
   for (const Bytes& datagram : datagrams) {
     if (datagram.size() > max_datagram_size) continue;
     const bool is_last = &datagram == &datagrams.back();
-    std::uint8_t* const start = room_for(work.outgoing_body, shared_size + datagram.size() + max_raw_overhead);
+    std::uint8_t* const start =
+        room_for(work.outgoing_body, shared_size + datagram.size() + max_raw_overhead);
     Piece piece;
     std::size_t restored_size = datagram.size();
     if (model_ != nullptr && !datagram.empty()) {
       baselines_.prefetch_acknowledged();
       piece.entry.frame = work.pool(direction_).take();
-      const std::optional<std::size_t> size = work.transcoder.scan(*plan_, *model_, datagram, *piece.entry.frame);
+      const std::optional<std::size_t> size =
+          work.transcoder.scan(*plan_, *model_, datagram, *piece.entry.frame);
       if (!size) work.pool(direction_).give(std::move(piece.entry.frame));
       restored_size = size.value_or(restored_size);
     }
@@ -73,13 +77,15 @@ void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Out
       write_piece(datagram, is_last, piece, start, work);
     }
     commit(piece, {start + body.size, piece.size}, work);
-    body = {body.size + piece.size, body.pieces + 1, body.cells + cells, body.datagram_bytes + restored_size, piece.is_coded};
+    body = {body.size + piece.size, body.pieces + 1, body.cells + cells,
+            body.datagram_bytes + restored_size, piece.is_coded};
     if (body.size >= shared_size) flush();
   }
   flush();
 }
 
-void Packer::write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_t* to, Workspace& work) {
+void Packer::write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_t* to,
+                         Workspace& work) {
   Baselines::Entry& entry = piece.entry;
   std::optional<Preamble> name;
   piece.is_coded = false;
@@ -87,9 +93,12 @@ void Packer::write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_
     entry.stream = entry.frame->stream();
     const Baselines::Entry* const base = baselines_.best_for(entry.stream, entry.id.packet());
     History history{nullptr, 0, &memory_, entry.id.packet()};
-    if (base != nullptr) history = {base->frame.get(), entry.id.packet() - base->id.packet(), &memory_, entry.id.packet()};
+    if (base != nullptr)
+      history = {base->frame.get(), entry.id.packet() - base->id.packet(), &memory_,
+                 entry.id.packet()};
     entry.retires_before = base != nullptr && base->stream == entry.stream ? base->id : FrameId{};
-    name = name_baseline(base != nullptr ? std::optional(base->id) : std::nullopt, entry.id.packet());
+    name =
+        name_baseline(base != nullptr ? std::optional(base->id) : std::nullopt, entry.id.packet());
 
     const std::optional<Bytes> coded = work.transcoder.encode(*plan_, *entry.frame, history, *name);
     if (coded && coded->size() <= 1 + size_of(*name) + datagram.size()) {
@@ -121,7 +130,8 @@ void Packer::commit(Piece& piece, Bytes written, Workspace& work) {
     }
     entry.frame->forget_history();
     // The receiver sees only this frame's stream.
-    if (entry.frame->stream() != entry.stream) entry = {entry.id, {}, entry.frame->stream(), std::move(entry.frame)};
+    if (entry.frame->stream() != entry.stream)
+      entry = {entry.id, {}, entry.frame->stream(), std::move(entry.frame)};
   }
   entry.weight = entry.frame->weight();
   baselines_.add_sent(std::move(entry), work.pool(direction_));

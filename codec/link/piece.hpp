@@ -17,7 +17,7 @@ enum class PieceKind : std::uint8_t {
   raw = 0x1F,        ///< A datagram after its length.
   kept_rest = 0x2F,  ///< The same two, for a datagram that both ends scan and keep as a baseline.
   kept = 0x3F,
-  fragment = 0x4F,   ///< Its index, the count, and that part of a longer body.
+  fragment = 0x4F,  ///< Its index, the count, and that part of a longer body.
   plan_request = 0x5F,
   plan_chunk = 0x6F,
 };
@@ -47,6 +47,7 @@ inline constexpr SequenceNumber max_baseline_age = (SequenceNumber{1} << 31) - 1
 [[nodiscard]] Preamble name_baseline(std::optional<FrameId> baseline, SequenceNumber now) noexcept;
 
 /// Reads that back. An age past the first packet gives a packet number that no frame has.
-[[nodiscard]] std::optional<FrameId> read_baseline_name(BitReader& bits, SequenceNumber now) noexcept;
+[[nodiscard]] std::optional<FrameId> read_baseline_name(BitReader& bits,
+                                                        SequenceNumber now) noexcept;
 
 }  // namespace tightwire

@@ -7,7 +7,8 @@
 namespace tightwire {
 
 /// Answers a plan request with chunks, while `allowance` lasts. It counts chunks.
-void answer_plan_request(Bytes request, const Plan& plan, std::size_t& allowance, Channel& channel, Io& io);
+void answer_plan_request(Bytes request, const Plan& plan, std::size_t& allowance, Channel& channel,
+                         Io& io);
 
 /// How many chunks one link may ask for: enough to fetch the plan through heavy loss.
 [[nodiscard]] std::size_t chunk_allowance(const Plan& plan) noexcept;
@@ -22,8 +23,8 @@ class PlanFetch {
   /// Asks for the next missing chunks when that is due.
   void poll(Channel& channel, Io& io);
 
-  /// Returns the plan with its last chunk. One that does not load, or is not the one asked for, ends
-  /// the fetch.
+  /// Returns the plan with its last chunk. One that does not load, or is not the one asked for,
+  /// ends the fetch.
   [[nodiscard]] std::shared_ptr<const Plan> take(Bytes chunk, Time now);
 
  private:

@@ -15,11 +15,14 @@ class ReceiveWindow {
 
   [[nodiscard]] SequenceNumber highest() const noexcept { return highest_; }
 
-  [[nodiscard]] bool is_late(SequenceNumber number) const noexcept { return number + reach < highest_; }
+  [[nodiscard]] bool is_late(SequenceNumber number) const noexcept {
+    return number + reach < highest_;
+  }
 
   /// For a number that is not late.
   [[nodiscard]] bool has(SequenceNumber number) const noexcept {
-    return number <= highest_ && (number == highest_ || (missing_ >> (highest_ - number - 1) & 1) == 0);
+    return number <= highest_ &&
+           (number == highest_ || (missing_ >> (highest_ - number - 1) & 1) == 0);
   }
 
   void add(SequenceNumber number) noexcept {
@@ -28,8 +31,9 @@ class ReceiveWindow {
       return;
     }
     const SequenceNumber skipped = number - highest_ - 1;
-    missing_ = skipped >= reach ? ~std::uint64_t{0}
-                                : missing_ << 1 << skipped | low_bits(static_cast<unsigned>(skipped));
+    missing_ = skipped >= reach
+                   ? ~std::uint64_t{0}
+                   : missing_ << 1 << skipped | low_bits(static_cast<unsigned>(skipped));
     kept_ <<= std::min<SequenceNumber>(skipped + 1, kept_.size());
     highest_ = number;
   }
@@ -46,7 +50,8 @@ class ReceiveWindow {
   }
 
   /// Whether a packet strictly between two numbers may still be delivered.
-  [[nodiscard]] bool awaits_any_between(SequenceNumber after, SequenceNumber before) const noexcept {
+  [[nodiscard]] bool awaits_any_between(SequenceNumber after,
+                                        SequenceNumber before) const noexcept {
     const auto newer_than = [&](SequenceNumber number) {
       const SequenceNumber count = highest_ - std::min(number + 1, highest_);
       return count >= reach ? ~std::uint64_t{0} : low_bits(static_cast<unsigned>(count));

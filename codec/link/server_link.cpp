@@ -17,7 +17,9 @@ void send_reset(Bytes packet, Io& io) {
 
 }  // namespace
 
-ServerLink::ServerLink(Opening opening, PacketSizes sizes) : sizes_(sizes) { reopen(std::move(opening)); }
+ServerLink::ServerLink(Opening opening, PacketSizes sizes) : sizes_(sizes) {
+  reopen(std::move(opening));
+}
 
 void ServerLink::reopen(Opening opening) {
   channels_.replace(std::move(opening.agreement), Direction::to_client, sizes_);
@@ -31,21 +33,25 @@ Verdict ServerLink::receive(Bytes packet, Io& io) {
   Channel& channel = *channels_.current;
   const bool is_opening = open && open->cookie == open_.cookie;
   if (open) packet = packet.subspan(Open::size);
-  const auto [verdict, control] = is_opening ? channel.receive(packet, io) : channels_.receive(packet, io);
+  const auto [verdict, control] =
+      is_opening ? channel.receive(packet, io) : channels_.receive(packet, io);
   if (is_opening && verdict == Verdict::accepted) channel.answer_at_once(io.now);
-  if (!control.empty() && preferred_plan_) answer_plan_request(control, *preferred_plan_, chunk_allowance_, channel, io);
+  if (!control.empty() && preferred_plan_)
+    answer_plan_request(control, *preferred_plan_, chunk_allowance_, channel, io);
   return verdict;
 }
 
 Acceptor::Result Acceptor::receive(Bytes packet, Bytes address, ServerLink* known, Io& io) const {
   if (has_marker(packet, Marker::hello)) return {answer_hello(packet, address, io)};
   const std::optional<Open> open = read_open(packet);
-  if (known != nullptr && (!open || open->cookie <= known->open().cookie)) return {known->receive(packet, io)};
+  if (known != nullptr && (!open || open->cookie <= known->open().cookie))
+    return {known->receive(packet, io)};
   if (open) {
     std::optional<Opening> opening = verify(*open, packet, address, io.now);
     if (opening) return {Verdict::accepted, std::move(opening)};
     if (known != nullptr) return {Verdict::failed_check};
-  } else if (packet.size() < shortest_packet || packet[0] > static_cast<std::uint8_t>(Marker::demand)) {
+  } else if (packet.size() < shortest_packet ||
+             packet[0] > static_cast<std::uint8_t>(Marker::demand)) {
     return {Verdict::malformed};
   }
   send_reset(packet, io);
@@ -61,19 +67,26 @@ Key Acceptor::secret_for(const Cookie& cookie, Bytes address) const noexcept {
 Verdict Acceptor::answer_hello(Bytes packet, Bytes address, Io& io) const {
   const std::optional<Hello> hello = read_hello(packet);
   if (!hello) return Verdict::malformed;
-  const auto shared = std::ranges::find_if(plans_, [&](const auto& plan) { return std::ranges::count(hello->plans, plan->id) != 0; });
-  const Cookie cookie{static_cast<std::uint64_t>(io.now.count()), hello->nonce, shared != plans_.end() ? (*shared)->id : 0};
-  io.output.on_packet(write_welcome({cookie, secret_for(cookie, address), plans_.empty() ? 0 : plans_[0]->id}));
+  const auto shared = std::ranges::find_if(
+      plans_, [&](const auto& plan) { return std::ranges::count(hello->plans, plan->id) != 0; });
+  const Cookie cookie{static_cast<std::uint64_t>(io.now.count()), hello->nonce,
+                      shared != plans_.end() ? (*shared)->id : 0};
+  io.output.on_packet(
+      write_welcome({cookie, secret_for(cookie, address), plans_.empty() ? 0 : plans_[0]->id}));
   return Verdict::accepted;
 }
 
-std::optional<Opening> Acceptor::verify(const Open& open, Bytes packet, Bytes address, Time now) const {
+std::optional<Opening> Acceptor::verify(const Open& open, Bytes packet, Bytes address,
+                                        Time now) const {
   const std::uint64_t age = static_cast<std::uint64_t>(now.count()) - open.cookie.issued;
   const Key secret = secret_for(open.cookie, address);
-  if (age >= static_cast<std::uint64_t>(lifetime_.count()) || !is_sealed(packet, secret)) return std::nullopt;
-  const auto plan = std::ranges::find_if(plans_, [&](const auto& each) { return each->id == open.cookie.plan; });
+  if (age >= static_cast<std::uint64_t>(lifetime_.count()) || !is_sealed(packet, secret))
+    return std::nullopt;
+  const auto plan =
+      std::ranges::find_if(plans_, [&](const auto& each) { return each->id == open.cookie.plan; });
   if (plan == plans_.end() && open.cookie.plan != 0) return std::nullopt;
-  return Opening{open, {plan != plans_.end() ? *plan : nullptr, secret, open.replaces_another},
+  return Opening{open,
+                 {plan != plans_.end() ? *plan : nullptr, secret, open.replaces_another},
                  plans_.empty() ? nullptr : plans_[0]};
 }
 

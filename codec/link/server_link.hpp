@@ -30,7 +30,9 @@ class ServerLink {
   [[nodiscard]] Time deadline() const noexcept { return channels_.current->deadline(); }
 
   [[nodiscard]] const Open& open() const noexcept { return open_; }
-  [[nodiscard]] std::size_t memory_used() const noexcept { return sizeof *this + channels_.current->memory_used(); }
+  [[nodiscard]] std::size_t memory_used() const noexcept {
+    return sizeof *this + channels_.current->memory_used();
+  }
 
  private:
   ChannelPair channels_;
@@ -47,7 +49,8 @@ class Acceptor {
 
   struct Result {
     Verdict verdict;
-    std::optional<Opening> opening{};  ///< If set, give it to a link, and then give that the packet.
+    std::optional<Opening>
+        opening{};  ///< If set, give it to a link, and then give that the packet.
   };
 
   /// `key` must be unpredictable, and new for each run. The first plan is the preferred one. A link
@@ -64,7 +67,8 @@ class Acceptor {
  private:
   [[nodiscard]] Key secret_for(const Cookie& cookie, Bytes address) const noexcept;
   [[nodiscard]] Verdict answer_hello(Bytes packet, Bytes address, Io& io) const;
-  [[nodiscard]] std::optional<Opening> verify(const Open& open, Bytes packet, Bytes address, Time now) const;
+  [[nodiscard]] std::optional<Opening> verify(const Open& open, Bytes packet, Bytes address,
+                                              Time now) const;
 
   Key key_;
   PlanList plans_;

@@ -11,7 +11,8 @@ Unpacker::Unpacker(const Plan* plan, Direction direction) noexcept
       baselines_(model_ != nullptr ? model_->baseline_bytes : 0) {}
 
 bool Unpacker::unpack(Bytes body, SequenceNumber number, Io& io) {
-  std::uint8_t* const padded = room_for(io.work.incoming_body, body.size() + 1 + BitReader::overread);
+  std::uint8_t* const padded =
+      room_for(io.work.incoming_body, body.size() + 1 + BitReader::overread);
   *copy_bytes(padded, body) = 0;
   BitReader bits{padded};
   Budget budget;
@@ -21,8 +22,8 @@ bool Unpacker::unpack(Bytes body, SequenceNumber number, Io& io) {
     bits.position = 8 * bits.bytes_read();
     const bool is_coded = is_coded_piece(padded[bits.bytes_read()]);
     bits.size = body.size() + (is_coded ? 1 : 0);
-    const std::optional<Bytes> datagram = is_coded ? read_coded(bits, id, budget, io.work)
-                                              : read_raw(bits, id, budget, io.work);
+    const std::optional<Bytes> datagram =
+        is_coded ? read_coded(bits, id, budget, io.work) : read_raw(bits, id, budget, io.work);
     if (!datagram || datagram->size() > budget.bytes) return false;
     budget.bytes -= datagram->size();
     io.output.on_datagram(*datagram);
@@ -30,7 +31,8 @@ bool Unpacker::unpack(Bytes body, SequenceNumber number, Io& io) {
   return true;
 }
 
-std::optional<Bytes> Unpacker::read_coded(BitReader& bits, FrameId id, Budget& budget, Workspace& work) {
+std::optional<Bytes> Unpacker::read_coded(BitReader& bits, FrameId id, Budget& budget,
+                                          Workspace& work) {
   if (model_ == nullptr) return std::nullopt;
   History history{nullptr, 0, &memory_, id.packet()};
   const std::optional<FrameId> named = read_baseline_name(bits, id.packet());
@@ -56,18 +58,21 @@ std::optional<Bytes> Unpacker::read_coded(BitReader& bits, FrameId id, Budget& b
   return datagram;
 }
 
-std::optional<Bytes> Unpacker::read_raw(BitReader& bits, FrameId id, Budget& budget, Workspace& work) {
+std::optional<Bytes> Unpacker::read_raw(BitReader& bits, FrameId id, Budget& budget,
+                                        Workspace& work) {
   const auto kind = static_cast<PieceKind>(bits.read(8));
   const bool is_kept = kind == PieceKind::kept || kind == PieceKind::kept_rest;
   if (kind > PieceKind::kept || (is_kept && model_ == nullptr)) return std::nullopt;
-  const std::optional<FrameId> named = is_kept ? read_baseline_name(bits, id.packet()) : std::nullopt;
+  const std::optional<FrameId> named =
+      is_kept ? read_baseline_name(bits, id.packet()) : std::nullopt;
   if (bits.overran()) return std::nullopt;
 
   Bytes datagram(bits.data + bits.bytes_read(), bits.data + bits.size);
   if (kind == PieceKind::raw || kind == PieceKind::kept) {
     const std::uint8_t* const end = bits.data + bits.size;
     const Varint length = read_varint(datagram.data(), end);
-    if (!length.canonical || length.value > static_cast<std::size_t>(end - length.next)) return std::nullopt;
+    if (!length.canonical || length.value > static_cast<std::size_t>(end - length.next))
+      return std::nullopt;
     datagram = {length.next, static_cast<std::size_t>(length.value)};
   }
   if (datagram.size() > budget.bytes) return std::nullopt;
@@ -76,7 +81,8 @@ std::optional<Bytes> Unpacker::read_raw(BitReader& bits, FrameId id, Budget& bud
   if (!is_kept) return datagram;
 
   std::unique_ptr<Frame> frame = work.pool(direction_).take();
-  const bool modelled = budget.cells != 0 && work.transcoder.scan(*plan_, *model_, datagram, *frame);
+  const bool modelled =
+      budget.cells != 0 && work.transcoder.scan(*plan_, *model_, datagram, *frame);
   if (modelled && frame->cost() <= budget.cells) {
     budget.cells -= frame->cost();
     frame->forget_history();
@@ -88,15 +94,16 @@ std::optional<Bytes> Unpacker::read_raw(BitReader& bits, FrameId id, Budget& bud
   return datagram;
 }
 
-void Unpacker::keep(std::unique_ptr<Frame> frame, FrameId id, std::optional<FrameId> named, Workspace& work) {
+void Unpacker::keep(std::unique_ptr<Frame> frame, FrameId id, std::optional<FrameId> named,
+                    Workspace& work) {
   const std::uint64_t stream = frame->stream();
   const Baselines::Entry* const base = named ? baselines_.find(*named) : nullptr;
   news.needs_run |= news.has_baseline && stream != last_stream_;
   news.has_baseline = true;
   last_stream_ = stream;
   const std::size_t weight = frame->weight();
-  baselines_.add_received({id, base != nullptr && base->stream == stream ? base->id : FrameId{}, stream,
-                           std::move(frame), weight},
+  baselines_.add_received({id, base != nullptr && base->stream == stream ? base->id : FrameId{},
+                           stream, std::move(frame), weight},
                           work.pool(direction_));
 }
 

@@ -36,9 +36,12 @@ class Unpacker {
     std::size_t bytes = max_datagram_size;
   };
 
-  [[nodiscard]] std::optional<Bytes> read_coded(BitReader& bits, FrameId id, Budget& budget, Workspace& work);
-  [[nodiscard]] std::optional<Bytes> read_raw(BitReader& bits, FrameId id, Budget& budget, Workspace& work);
-  void keep(std::unique_ptr<Frame> frame, FrameId id, std::optional<FrameId> named, Workspace& work);
+  [[nodiscard]] std::optional<Bytes> read_coded(BitReader& bits, FrameId id, Budget& budget,
+                                                Workspace& work);
+  [[nodiscard]] std::optional<Bytes> read_raw(BitReader& bits, FrameId id, Budget& budget,
+                                              Workspace& work);
+  void keep(std::unique_ptr<Frame> frame, FrameId id, std::optional<FrameId> named,
+            Workspace& work);
 
   const Plan* plan_;
   const DirectionPlan* model_;

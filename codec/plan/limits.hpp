@@ -17,7 +17,8 @@ inline constexpr std::size_t max_depth = 64;
 
 inline constexpr std::size_t max_plan_size = std::size_t{32} << 20;
 inline constexpr std::size_t max_columns = 16384;
-inline constexpr std::size_t max_fields = 16384;  ///< In a node, those of inlined messages included.
+inline constexpr std::size_t max_fields =
+    16384;  ///< In a node, those of inlined messages included.
 inline constexpr std::size_t max_inline_depth = 8;
 inline constexpr std::size_t max_entropy_tables = 256;
 inline constexpr std::size_t max_context_maps = 4096;

@@ -97,7 +97,8 @@ std::vector<std::uint64_t> MessageView::packed_fixed64(std::uint32_t number) con
   const Bytes packed = bytes(number);
   if (packed.size() % 8 != 0) refuse();
   std::vector<std::uint64_t> all;
-  for (std::size_t at = 0; at < packed.size(); at += 8) all.push_back(load<std::uint64_t>(&packed[at]));
+  for (std::size_t at = 0; at < packed.size(); at += 8)
+    all.push_back(load<std::uint64_t>(&packed[at]));
   return all;
 }
 

@@ -19,7 +19,9 @@ class MessageView {
   [[nodiscard]] bool flag(std::uint32_t number) const { return u64(number) != 0; }
   [[nodiscard]] double real(std::uint32_t number) const;
   [[nodiscard]] Bytes bytes(std::uint32_t number) const;
-  [[nodiscard]] MessageView message(std::uint32_t number) const { return MessageView(bytes(number)); }
+  [[nodiscard]] MessageView message(std::uint32_t number) const {
+    return MessageView(bytes(number));
+  }
 
   [[nodiscard]] std::vector<Bytes> all_bytes(std::uint32_t number) const;
   [[nodiscard]] std::vector<std::uint32_t> packed_u32(std::uint32_t number) const;

@@ -132,9 +132,8 @@ Part read_part(const MessageView& view) {
   part.kind = read_enum(view, 1, PartKind::align);
   part.size = view.u32(2);
   part.big_endian = view.flag(3);
-  part.bits = read_all(view, 4, 64, [](const MessageView& bits) {
-    return Part::Bits{bits.u64(1), bits.u32(2)};
-  });
+  part.bits = read_all(
+      view, 4, 64, [](const MessageView& bits) { return Part::Bits{bits.u64(1), bits.u32(2)}; });
   part.column = view.u32(5);
   part.text_column = view.u32(6);
   part.child = view.u32(7);
@@ -159,7 +158,8 @@ void read_fields(const std::vector<Bytes>& messages, std::size_t depth, Node& no
     Field field;
     field.tag = view.u32(1);
     std::array<std::uint8_t, 8> tag_bytes{};
-    field.tag_size = static_cast<std::uint8_t>(write_varint(tag_bytes.data(), field.tag) - tag_bytes.data());
+    field.tag_size =
+        static_cast<std::uint8_t>(write_varint(tag_bytes.data(), field.tag) - tag_bytes.data());
     field.tag_bytes = load<std::uint64_t>(tag_bytes.data());
     field.kind = read_enum(view, 2, FieldKind::embedded);
     if (field.kind == FieldKind::fixed32 && field.tag_size == 1) field.float_tag = field.tag;
@@ -207,8 +207,9 @@ Node read_node(const MessageView& view) {
   node.clock = view.u32(12, none);
   node.clock_is_float = view.flag(13);
   node.first_context = read_first_context(view, 14);
-  node.row_cost = static_cast<std::uint32_t>(std::max(
-      {node.columns + node.children.size(), node.fields.size(), node.codecs.size(), node.parts.size()}));
+  node.row_cost =
+      static_cast<std::uint32_t>(std::max({node.columns + node.children.size(), node.fields.size(),
+                                           node.codecs.size(), node.parts.size()}));
   return node;
 }
 
@@ -218,7 +219,8 @@ EntropyTable read_table(const MessageView& view) {
               std::accumulate(listed.begin(), listed.end(), std::uint64_t{0}) == state_count,
           "an entropy table whose frequencies do not add up");
   Frequencies frequencies{};
-  std::ranges::transform(listed, frequencies.begin(), [](auto f) { return static_cast<std::uint16_t>(f); });
+  std::ranges::transform(listed, frequencies.begin(),
+                         [](auto f) { return static_cast<std::uint16_t>(f); });
   return EntropyTable(frequencies);
 }
 
@@ -233,7 +235,8 @@ void read_body(const MessageView& view, Plan& plan) {
   }
   for (std::uint32_t i = 0; i < 2; ++i) {
     const MessageView direction = view.message(4 + i);
-    if (view.has(4 + i)) plan.directions[i] = {direction.u32(1), direction.u32(2), direction.flag(3)};
+    if (view.has(4 + i))
+      plan.directions[i] = {direction.u32(1), direction.u32(2), direction.flag(3)};
   }
   plan.exception_node = view.u32(6);
   plan.server_port = static_cast<std::uint16_t>(view.u32(7));
@@ -246,8 +249,10 @@ void schedule_lanes(Node& node) {
     lane.model.lane = index;
     const auto place = static_cast<std::uint32_t>(node.schedule.size());
     const bool is_text = lane.text_column != none;
-    if (is_text && place != (node.run_ends.empty() ? 0 : node.run_ends.back())) node.run_ends.push_back(place);
-    if (is_text || index == node.clock || place + 1 == node.lane_count) node.run_ends.push_back(place + 1);
+    if (is_text && place != (node.run_ends.empty() ? 0 : node.run_ends.back()))
+      node.run_ends.push_back(place);
+    if (is_text || index == node.clock || place + 1 == node.lane_count)
+      node.run_ends.push_back(place + 1);
     if (lane.period != 0) node.periodic_lanes.push_back(index);
     node.schedule.push_back(lane.model);
   }
@@ -260,8 +265,9 @@ void sort_codecs(Node& node) {
     const FieldCodec& codec = bound.codec;
     if (codec.kind == CodecKind::common) is_common[bound.code_column] = true;
     // An absent field is zero, and then needs no help to get the code zero.
-    const bool is_quick = has_kernel(codec) && !is_rotation(codec.kind) && codec.low <= 0 && codec.high >= 0 &&
-                          bound.code_column < node.lane_count && (bound.gate.mask == 0 || !is_common[bound.gate.column]);
+    const bool is_quick = has_kernel(codec) && !is_rotation(codec.kind) && codec.low <= 0 &&
+                          codec.high >= 0 && bound.code_column < node.lane_count &&
+                          (bound.gate.mask == 0 || !is_common[bound.gate.column]);
     if (is_quick) {
       node.quick_codecs.push_back({&codec, bound.value_column, bound.code_column});
     } else {

@@ -198,7 +198,7 @@ struct Node {
   std::uint32_t lane_count = 0;
   std::uint32_t kept_columns = 0;  ///< Lanes and text columns: what a frame holds.
   std::uint32_t columns = 0;
-  std::uint32_t row_cost = 0;     ///< What a row counts toward `max_cells`.
+  std::uint32_t row_cost = 0;      ///< What a row counts toward `max_cells`.
   std::uint32_t first_escape = 0;  ///< The exception position of the first codec.
   std::uint32_t clock = none;
   Cell first_context = 0;

@@ -8,18 +8,22 @@
 namespace tightwire {
 namespace {
 
-bool within(double value, double low, double high) noexcept { return value >= low && value <= high; }
+bool within(double value, double low, double high) noexcept {
+  return value >= low && value <= high;
+}
 
 /// Whether every value in range is a number of steps that fits its code.
 bool has_sound_steps(const FieldCodec& codec, double most_steps) noexcept {
   return within(codec.step, 1e-300, 1e280) && within(codec.step * codec.inverse_step, 0.99, 1.01) &&
-         codec.low <= codec.high && within(codec.low * codec.inverse_step, -most_steps, most_steps) &&
+         codec.low <= codec.high &&
+         within(codec.low * codec.inverse_step, -most_steps, most_steps) &&
          within(codec.high * codec.inverse_step, -most_steps, most_steps);
 }
 
 bool is_sound(const MinifloatFormat& format) noexcept {
   return format.exponent_bits >= 1 && format.exponent_bits <= 8 && format.mantissa_bits <= 23 &&
-         (format.exponent_bits > 1 || !format.has_infinity) && format.bias >= -256 && format.bias <= 256;
+         (format.exponent_bits > 1 || !format.has_infinity) && format.bias >= -256 &&
+         format.bias <= 256;
 }
 
 bool is_sound(const FieldCodec& codec) noexcept {
@@ -39,21 +43,27 @@ bool is_sound(const FieldCodec& codec) noexcept {
     case CodecKind::grid:
       return codec.type == ValueType::f32 && shape(1, 2) && has_sound_steps(codec, 0x1p31 - 1);
     case CodecKind::integer:
-      return !real && codec.value_cells == cells && codec.code_cells <= 2 && codec.integer_step != 0;
+      return !real && codec.value_cells == cells && codec.code_cells <= 2 &&
+             codec.integer_step != 0;
     case CodecKind::minifloat: return real && shape(cells, 1) && is_sound(codec.format);
-    case CodecKind::constant: return codec.code_cells == 0 && codec.constants.size() == codec.value_cells;
-    case CodecKind::common: return codec.code_cells == 1 && codec.constants.size() == codec.value_cells;
+    case CodecKind::constant:
+      return codec.code_cells == 0 && codec.constants.size() == codec.value_cells;
+    case CodecKind::common:
+      return codec.code_cells == 1 && codec.constants.size() == codec.value_cells;
     case CodecKind::common_text: return shape(1, 1) && codec.text.size() <= max_datagram_size;
     case CodecKind::cell:
-      if (codec.code_cells != 1 || codec.constants.size() != std::size_t{2} * codec.value_cells) return false;
+      if (codec.code_cells != 1 || codec.constants.size() != std::size_t{2} * codec.value_cells)
+        return false;
       for (std::size_t i = 0; i < codec.value_cells; ++i) {
         if (codec.constants[2 * i + 1] == 0) return false;
       }
       return true;
     case CodecKind::smallest_three:
-      return real && shape(4 * cells, 4) && within(codec.step, 1e-7, 0.5) && has_sound_steps(codec, 0) &&
+      return real && shape(4 * cells, 4) && within(codec.step, 1e-7, 0.5) &&
+             has_sound_steps(codec, 0) &&
              within(codec.code_limit * codec.step, 0.7072 + codec.step, 4);
-    case CodecKind::dropped_w: return real && shape(4 * cells, 4) && (limited || codec.code_limit == 0);
+    case CodecKind::dropped_w:
+      return real && shape(4 * cells, 4) && (limited || codec.code_limit == 0);
     case CodecKind::euler: return real && shape(4 * cells, 4) && limited;
     case CodecKind::one_axis: return real && shape(4 * cells, 1) && limited && codec.axis < 3;
   }
@@ -65,7 +75,8 @@ class NodeValidator {
   NodeValidator(const Plan& plan, const Node& node) : plan_(plan), node_(node) {}
 
   void run() const {
-    require(node_.columns >= 1 && node_.columns <= max_columns, "a node with no or too many columns");
+    require(node_.columns >= 1 && node_.columns <= max_columns,
+            "a node with no or too many columns");
     check_context(node_.first_context);
     check_lanes();
     for (const BoundCodec& codec : node_.codecs) check_codec(codec);
@@ -76,12 +87,17 @@ class NodeValidator {
     for (const Field& field : node_.fields) check_field(field);
     for (const Part& part : node_.parts) check_part(part);
     if (node_.kind == NodeKind::element) {
-      require(node_.fields.size() > 1 && std::ranges::all_of(node_.fields, [](const Field& field) {
-                return field.kind <= FieldKind::text || field.kind == FieldKind::end;
-              }), "an element that is not a list of values");
+      require(node_.fields.size() > 1 && std::ranges::all_of(node_.fields,
+                                                             [](const Field& field) {
+                                                               return field.kind <=
+                                                                          FieldKind::text ||
+                                                                      field.kind == FieldKind::end;
+                                                             }),
+              "an element that is not a list of values");
     }
     if (node_.kind == NodeKind::opaque) {
-      require(node_.lane_count >= 1 && node_.lanes[0].text_column != none, "an opaque node with no text");
+      require(node_.lane_count >= 1 && node_.lanes[0].text_column != none,
+              "an opaque node with no text");
     }
   }
 
@@ -100,7 +116,8 @@ class NodeValidator {
 
   void check_text(std::uint32_t lane, std::uint32_t text_column) const {
     check_lane(lane);
-    require(text_column != none && node_.lanes[lane].text_column == text_column, "a text in the wrong lane");
+    require(text_column != none && node_.lanes[lane].text_column == text_column,
+            "a text in the wrong lane");
   }
 
   void check_lanes() const {
@@ -110,7 +127,8 @@ class NodeValidator {
       require(lane < node_.lane_count && coded[lane], "a lane that depends on a later one");
     };
     for (const std::uint32_t index : node_.order) {
-      require(index < node_.lane_count && !coded[index], "an order that does not list each lane once");
+      require(index < node_.lane_count && !coded[index],
+              "an order that does not list each lane once");
       const Lane& lane = node_.lanes[index];
       const LaneModel& model = lane.model;
       check_context(model.first_context);
@@ -120,8 +138,8 @@ class NodeValidator {
       for (const std::uint32_t other : {model.sibling, model.near, model.far}) {
         if (other != none) check_earlier(other);
       }
-      for (const double weight : {model.trend[0], model.trend[1], model.trend[2], model.sibling_change,
-                                  model.sibling_trend, model.sibling_rate}) {
+      for (const double weight : {model.trend[0], model.trend[1], model.trend[2],
+                                  model.sibling_change, model.sibling_trend, model.sibling_rate}) {
         require(within(weight, -0x1p64, 0x1p64), "a weight that is out of range");
       }
       require(lane.dictionary.size() <= max_dictionary_size, "too large a dictionary");
@@ -129,7 +147,8 @@ class NodeValidator {
     }
     std::uint32_t next_text = node_.lane_count;
     for (const Lane& lane : node_.lanes) {
-      require(lane.text_column == none || lane.text_column == next_text++, "text columns out of order");
+      require(lane.text_column == none || lane.text_column == next_text++,
+              "text columns out of order");
     }
     require(next_text == node_.kept_columns, "text columns out of order");
   }
@@ -172,7 +191,9 @@ class NodeValidator {
     switch (field.kind) {
       case FieldKind::text: check_text(field.column, field.text_column); break;
       case FieldKind::message: check_use(field.child, {NodeKind::message}); break;
-      case FieldKind::repeated: check_use(field.child, {NodeKind::message, NodeKind::element}); break;
+      case FieldKind::repeated:
+        check_use(field.child, {NodeKind::message, NodeKind::element});
+        break;
       case FieldKind::packed: check_use(field.child, {NodeKind::element}); break;
       case FieldKind::embedded:
         check_use(field.child, {NodeKind::opaque});
@@ -201,11 +222,14 @@ class NodeValidator {
     }
     switch (part.kind) {
       case PartKind::number:
-        require(part.size <= 8 && part.column >= node_.kept_columns, "a number that is too long or has no slot");
+        require(part.size <= 8 && part.column >= node_.kept_columns,
+                "a number that is too long or has no slot");
         break;
       case PartKind::bytes: check_text(part.column, part.text_column); break;
       case PartKind::pad:
-      case PartKind::align: require(part.size >= 1 && part.size <= max_datagram_size, "bad padding"); break;
+      case PartKind::align:
+        require(part.size >= 1 && part.size <= max_datagram_size, "bad padding");
+        break;
       default:
         check_body(part.child);
         for (const Case& each : part.cases) check_body(each.child);
@@ -224,7 +248,8 @@ void require(bool holds, const char* fault) {
 
 void validate(const Plan& plan) {
   require(!plan.tables.empty() && plan.tables[0].frequencies[0] == state_count, "no plain table");
-  require(std::ranges::max(plan.table_of) < plan.tables.size(), "an entropy table that is not there");
+  require(std::ranges::max(plan.table_of) < plan.tables.size(),
+          "an entropy table that is not there");
   for (const Node& node : plan.nodes) NodeValidator(plan, node).run();
 
   require(plan.exception_node < plan.nodes.size(), "no exception node");
@@ -234,7 +259,8 @@ void validate(const Plan& plan) {
           "an exception node of the wrong shape");
   for (const auto& direction : plan.directions) {
     if (!direction) continue;
-    require(direction->root < plan.nodes.size() && plan.nodes[direction->root].kind != NodeKind::element,
+    require(direction->root < plan.nodes.size() &&
+                plan.nodes[direction->root].kind != NodeKind::element,
             "no root node");
     require(direction->baseline_bytes <= max_baseline_bytes, "too much baseline memory");
   }

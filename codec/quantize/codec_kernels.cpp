@@ -30,7 +30,8 @@ template <class P>
 struct Grid {
   using Cells = P::Cells;
 
-  static auto quantize(const FieldCodec& codec, const Cell* values, Cell* codes, std::size_t stride) {
+  static auto quantize(const FieldCodec& codec, const Cell* values, Cell* codes,
+                       std::size_t stride) {
     const auto bits = load<Cells>(values);
     auto in_range = P::from_float(bits);
     const Cells steps = round_to_cell<P>(nearest_steps(codec, P::from_float(bits), in_range));
@@ -39,7 +40,8 @@ struct Grid {
     return Cells{} == 0;
   }
 
-  static void restore(const FieldCodec& codec, const Cell* codes, Cell* values, std::size_t stride) {
+  static void restore(const FieldCodec& codec, const Cell* codes, Cell* values,
+                      std::size_t stride) {
     store(values, P::to_float(P::from_integer(load<Cells>(codes)) * codec.step) +
                       load<Cells>(codes + stride));
   }
@@ -50,8 +52,11 @@ struct SmallestThree {
   using Cells = P::Cells;
   using Reals = P::Reals;
 
-  static auto quantize(const FieldCodec& codec, const Cell* values, Cell* codes, std::size_t stride) {
-    const auto part = [&](std::size_t i) { return P::from_float(load<Cells>(values + i * stride)); };
+  static auto quantize(const FieldCodec& codec, const Cell* values, Cell* codes,
+                       std::size_t stride) {
+    const auto part = [&](std::size_t i) {
+      return P::from_float(load<Cells>(values + i * stride));
+    };
     const Quaternion<Reals> wanted{part(0), part(1), part(2), part(3)};
     Reals margin{};
     ThreeParts<Reals> parts = drop_part<P>(codec, wanted, largest_part<P>(wanted, margin));
@@ -60,7 +65,8 @@ struct SmallestThree {
     store(codes + 2 * stride, round_to_cell<P>(parts.b));
     store(codes + 3 * stride, round_to_cell<P>(parts.c));
 
-    parts = {parts.index, parts.sign, round_even(parts.a), round_even(parts.b), round_even(parts.c)};
+    parts = {parts.index, parts.sign, round_even(parts.a), round_even(parts.b),
+             round_even(parts.c)};
     const auto narrowed = [](Reals real) { return P::from_float(P::to_float(real)); };
     const Quaternion<Reals> exact = restore_parts<P>(codec, parts);
     const Quaternion<Reals> got{narrowed(exact.x), narrowed(exact.y), narrowed(exact.z),
@@ -69,7 +75,8 @@ struct SmallestThree {
                      (margin > near_tie_steps * codec.step));
   }
 
-  static void restore(const FieldCodec& codec, const Cell* codes, Cell* values, std::size_t stride) {
+  static void restore(const FieldCodec& codec, const Cell* codes, Cell* values,
+                      std::size_t stride) {
     const auto code = [&](std::size_t i) { return load<Cells>(codes + i * stride); };
     const auto q = restore_parts<P>(codec, parts_of<P>(code(0), code(1), code(2), code(3)));
     store(values, P::to_float(q.x));
@@ -79,9 +86,11 @@ struct SmallestThree {
   }
 };
 
-/// Calls `run(the codec's form for packs, the codec, values, codes, row)` for each pack of each codec.
+/// Calls `run(the codec's form for packs, the codec, values, codes, row)` for each pack of each
+/// codec.
 template <class P>
-[[gnu::always_inline]] inline void for_each_pack(const PlacedCodec* next, const PlacedCodec* last, const CodecColumns& columns, auto run) {
+[[gnu::always_inline]] inline void for_each_pack(const PlacedCodec* next, const PlacedCodec* last,
+                                                 const CodecColumns& columns, auto run) {
   for (; next != last; ++next) {
     const FieldCodec& codec = *next->codec;
     Cell* const values = columns.values + next->value_column * columns.stride;
@@ -101,28 +110,36 @@ template <class P>
 }
 
 template <class P>
-[[gnu::always_inline]] inline bool quantize_packs(const PlacedCodec* first, const PlacedCodec* last, CodecColumns columns, Cell* doubtful) {
+[[gnu::always_inline]] inline bool quantize_packs(const PlacedCodec* first, const PlacedCodec* last,
+                                                  CodecColumns columns, Cell* doubtful) {
   using Cells = P::Cells;
   Cells any{};
-  for_each_pack<P>(first, last, columns, [&](auto form, const FieldCodec& codec, const Cell* values, Cell* codes, std::size_t row) {
-    const Cells real = P::indexes() < static_cast<Cell>(columns.rows - row) ? Cells{} + 1 : Cells{};
-    const Cells flags = form.quantize(codec, values, codes, columns.stride) ? Cells{} : real;
-    store(doubtful + row, flags);
-    any |= flags;
-  });
+  for_each_pack<P>(
+      first, last, columns,
+      [&](auto form, const FieldCodec& codec, const Cell* values, Cell* codes, std::size_t row) {
+        const Cells real =
+            P::indexes() < static_cast<Cell>(columns.rows - row) ? Cells{} + 1 : Cells{};
+        const Cells flags = form.quantize(codec, values, codes, columns.stride) ? Cells{} : real;
+        store(doubtful + row, flags);
+        any |= flags;
+      });
   return P::any(any);
 }
 
 template <class P>
-[[gnu::always_inline]] inline void restore_packs(const PlacedCodec* first, const PlacedCodec* last, CodecColumns columns) {
-  for_each_pack<P>(first, last, columns, [&](auto form, const FieldCodec& codec, Cell* values, const Cell* codes, std::size_t /*row*/) {
-    form.restore(codec, codes, values, columns.stride);
-  });
+[[gnu::always_inline]] inline void restore_packs(const PlacedCodec* first, const PlacedCodec* last,
+                                                 CodecColumns columns) {
+  for_each_pack<P>(
+      first, last, columns,
+      [&](auto form, const FieldCodec& codec, Cell* values, const Cell* codes,
+          std::size_t /*row*/) { form.restore(codec, codes, values, columns.stride); });
 }
 
-bool quantize(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns, Cell* doubtful) {
-  return columns.stride == 1 ? quantize_packs<One>(first, last, {columns.values, columns.codes, 1, 1}, doubtful)
-                             : quantize_packs<Many>(first, last, columns, doubtful);
+bool quantize(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns,
+              Cell* doubtful) {
+  return columns.stride == 1
+             ? quantize_packs<One>(first, last, {columns.values, columns.codes, 1, 1}, doubtful)
+             : quantize_packs<Many>(first, last, columns, doubtful);
 }
 
 void restore(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns) {

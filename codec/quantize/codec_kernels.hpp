@@ -5,10 +5,11 @@
 
 namespace tightwire {
 
-/// Run codecs that have a kernel. `quantize` sets `doubtful` for each row that the last codec's form
-/// for one row must look at, and says whether any codec has such a row.
+/// Run codecs that have a kernel. `quantize` sets `doubtful` for each row that the last codec's
+/// form for one row must look at, and says whether any codec has such a row.
 struct CodecKernels {
-  bool (*quantize)(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns, Cell* doubtful);
+  bool (*quantize)(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns,
+                   Cell* doubtful);
   void (*restore)(const PlacedCodec* first, const PlacedCodec* last, const CodecColumns& columns);
 };
 

@@ -82,8 +82,9 @@ inline constexpr unsigned max_codec_cells = 16;
 /// Whether a codec has a whole-column form: those for `float` that carry most traffic.
 [[nodiscard]] inline bool has_kernel(const FieldCodec& codec) noexcept {
   return codec.type == ValueType::f32 &&
-         (codec.kind == CodecKind::fixed ? codec.code_limit == 0 && codec.turn == 0
-                                         : codec.kind == CodecKind::grid || codec.kind == CodecKind::smallest_three);
+         (codec.kind == CodecKind::fixed
+              ? codec.code_limit == 0 && codec.turn == 0
+              : codec.kind == CodecKind::grid || codec.kind == CodecKind::smallest_three);
 }
 
 /// A codec, and where its columns start.

@@ -31,7 +31,8 @@ std::uint64_t ordered(const FieldCodec& codec, std::uint64_t value) noexcept {
 }
 
 std::uint64_t load_integer(const FieldCodec& codec, const Cell* cells) noexcept {
-  return codec.type == ValueType::i32 ? sign_extend(*cells) : load_wide(cells, cells_of(codec.type));
+  return codec.type == ValueType::i32 ? sign_extend(*cells)
+                                      : load_wide(cells, cells_of(codec.type));
 }
 
 struct FloatLayout {
@@ -92,8 +93,8 @@ bool quantize_fixed(const FieldCodec& codec, const Cell* value, Cell* code) noex
 }
 
 void restore_fixed(const FieldCodec& codec, const Cell* code, Cell* value) noexcept {
-  auto steps = static_cast<std::int64_t>(codec.code_cells == 1 ? sign_extend(*code)
-                                                               : load_wide(code, 2));
+  auto steps =
+      static_cast<std::int64_t>(codec.code_cells == 1 ? sign_extend(*code) : load_wide(code, 2));
   if (codec.code_limit != 0) {
     const auto first = static_cast<std::int64_t>(sign_extend(static_cast<Cell>(codec.first_code)));
     const std::int64_t count = codec.code_limit;

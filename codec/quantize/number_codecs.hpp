@@ -16,7 +16,8 @@ void store_real(Cell* cells, ValueType type, double value) noexcept;
 [[nodiscard]] bool quantize_fixed(const FieldCodec& codec, const Cell* value, Cell* code) noexcept;
 void restore_fixed(const FieldCodec& codec, const Cell* code, Cell* value) noexcept;
 
-[[nodiscard]] bool quantize_integer(const FieldCodec& codec, const Cell* value, Cell* code) noexcept;
+[[nodiscard]] bool quantize_integer(const FieldCodec& codec, const Cell* value,
+                                    Cell* code) noexcept;
 void restore_integer(const FieldCodec& codec, const Cell* code, Cell* value) noexcept;
 
 [[nodiscard]] bool quantize_minifloat(const FieldCodec& codec, const Cell* value,

@@ -90,7 +90,8 @@ bool Quantizer::quantize(const FieldCodec& codec, const CodecColumns& columns,
                          Cell* missed) const noexcept {
   if (!has_kernel(codec)) return quantize_rows(codec, columns, missed, false);
   const PlacedCodec placed{&codec, 0, 0};
-  return kernels_.quantize(&placed, &placed + 1, columns, missed) && quantize_rows(codec, columns, missed, true);
+  return kernels_.quantize(&placed, &placed + 1, columns, missed) &&
+         quantize_rows(codec, columns, missed, true);
 }
 
 void Quantizer::restore(const FieldCodec& codec, const CodecColumns& columns) const noexcept {

@@ -20,8 +20,10 @@ class Quantizer {
 
   /// The same for many codecs that have kernels, in one call. If `quantize_all` returns false, each
   /// must go through `quantize` after all. `scratch` has room for a stride.
-  [[nodiscard]] bool quantize_all(std::span<const PlacedCodec> codecs, const CodecColumns& table, Cell* scratch) const noexcept {
-    return codecs.empty() || !kernels_.quantize(codecs.data(), codecs.data() + codecs.size(), table, scratch);
+  [[nodiscard]] bool quantize_all(std::span<const PlacedCodec> codecs, const CodecColumns& table,
+                                  Cell* scratch) const noexcept {
+    return codecs.empty() ||
+           !kernels_.quantize(codecs.data(), codecs.data() + codecs.size(), table, scratch);
   }
   void restore_all(std::span<const PlacedCodec> codecs, const CodecColumns& table) const noexcept {
     if (!codecs.empty()) kernels_.restore(codecs.data(), codecs.data() + codecs.size(), table);

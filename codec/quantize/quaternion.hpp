@@ -70,10 +70,13 @@ inline Reals by_index(Reals index, Reals first, Reals second, Reals third, Reals
 /// turned so that the dropped part is a positive w. Whichever part that is, they then change with
 /// the angular velocity about x, y and z, which lets a predictor use one.
 template <class P, class Reals>
-inline ThreeParts<Reals> drop_part(const FieldCodec& codec, const Quaternion<Reals>& q, Reals index) {
-  const Reals sign = by_index(index, q.x, q.y, q.z, q.w) < 0 ? splat<Reals>(-1.0) : splat<Reals>(1.0);
+inline ThreeParts<Reals> drop_part(const FieldCodec& codec, const Quaternion<Reals>& q,
+                                   Reals index) {
+  const Reals sign =
+      by_index(index, q.x, q.y, q.z, q.w) < 0 ? splat<Reals>(-1.0) : splat<Reals>(1.0);
   const Reals scale = sign * codec.inverse_step / P::sqrt(dot(q, q));
-  return {index, sign, by_index(index, -q.w, q.z, -q.y, q.x) * scale, by_index(index, -q.z, -q.w, q.x, q.y) * scale,
+  return {index, sign, by_index(index, -q.w, q.z, -q.y, q.x) * scale,
+          by_index(index, -q.z, -q.w, q.x, q.y) * scale,
           by_index(index, q.y, -q.x, -q.w, q.z) * scale};
 }
 

@@ -20,7 +20,9 @@ using Value = std::array<Cell, 8>;
 Cell to_cell(double steps) noexcept { return portable::round_to_cell<One>(steps); }
 
 Rotation load_rotation(const FieldCodec& codec, const Cell* cells) noexcept {
-  const auto part = [&](std::size_t i) { return load_real(cells + i * cells_of(codec.type), codec.type); };
+  const auto part = [&](std::size_t i) {
+    return load_real(cells + i * cells_of(codec.type), codec.type);
+  };
   return {part(0), part(1), part(2), part(3)};
 }
 
@@ -63,9 +65,9 @@ Code smallest_three(const FieldCodec& codec, const Cell* value, const Rotation& 
     return steps < nearest ? nearest - 1 : nearest + 1;
   };
   for (unsigned ways = 0; ways < 8; ++ways) {
-    const Code code = code_of(codec, {largest, exact.sign, rounded(exact.a, (ways & 1) != 0),
-                                      rounded(exact.b, (ways & 2) != 0),
-                                      rounded(exact.c, (ways & 4) != 0)});
+    const Code code =
+        code_of(codec, {largest, exact.sign, rounded(exact.a, (ways & 1) != 0),
+                        rounded(exact.b, (ways & 2) != 0), rounded(exact.c, (ways & 4) != 0)});
     if (is_faithful(codec, q, code)) return code;
   }
   return code_of(codec, exact);
@@ -89,7 +91,8 @@ Code euler(const FieldCodec& codec, const Rotation& q) noexcept {
   double difference = quarter_turns_of(q.w + q.y, q.z - q.x);
   double sum = quarter_turns_of(q.w - q.y, q.z + q.x);
   const double pitch = round_even(
-      (quarter_turns_of(length(q.w - q.y, q.z + q.x), length(q.w + q.y, q.z - q.x)) - 0.5) * quarter);
+      (quarter_turns_of(length(q.w - q.y, q.z + q.x), length(q.w + q.y, q.z - q.x)) - 0.5) *
+      quarter);
   if (2 * pitch == quarter) sum = difference;
   if (2 * pitch == -quarter) difference = sum;
 
@@ -156,7 +159,8 @@ bool quantize_rotation(const FieldCodec& codec, const Cell* value, Cell* code) n
 void restore_rotation(const FieldCodec& codec, const Cell* code, Cell* value) noexcept {
   Rotation q{};
   if (codec.kind == CodecKind::smallest_three) {
-    q = portable::restore_parts<One>(codec, portable::parts_of<One>(code[0], code[1], code[2], code[3]));
+    q = portable::restore_parts<One>(codec,
+                                     portable::parts_of<One>(code[0], code[1], code[2], code[3]));
   } else if (codec.kind == CodecKind::dropped_w) {
     const auto part = [&](Cell cell) {
       if (codec.code_limit != 0) return One::from_integer(cell) / codec.code_limit;
@@ -169,7 +173,8 @@ void restore_rotation(const FieldCodec& codec, const Cell* code, Cell* value) no
     q = from_euler(codec, code);
   } else {
     const auto [cosine, sine] = direction_at(One::as_signed(code[0]), codec.code_limit);
-    q = {codec.axis == 0 ? sine : 0, codec.axis == 1 ? sine : 0, codec.axis == 2 ? sine : 0, cosine};
+    q = {codec.axis == 0 ? sine : 0, codec.axis == 1 ? sine : 0, codec.axis == 2 ? sine : 0,
+         cosine};
   }
   for (const double part : {q.x, q.y, q.z, q.w}) {
     store_real(value, codec.type, part);

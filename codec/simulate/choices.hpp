@@ -4,8 +4,8 @@
 
 namespace tightwire {
 
-/// The decisions behind generated input: a fuzzer's bytes while they last, and then a seeded stream.
-/// The same on every machine.
+/// The decisions behind generated input: a fuzzer's bytes while they last, and then a seeded
+/// stream. The same on every machine.
 class Choices {
  public:
   explicit Choices(std::uint64_t seed, Bytes given = {}) noexcept : seed_(seed), given_(given) {}
@@ -17,7 +17,9 @@ class Choices {
     return value;
   }
 
-  [[nodiscard]] std::size_t below(std::size_t count) noexcept { return bits(count <= 256 ? 1 : 4) % count; }
+  [[nodiscard]] std::size_t below(std::size_t count) noexcept {
+    return bits(count <= 256 ? 1 : 4) % count;
+  }
   [[nodiscard]] bool one_in(std::size_t count) noexcept { return below(count) == count - 1; }
 
   template <class T>

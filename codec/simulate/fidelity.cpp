@@ -3,46 +3,48 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
-
-#include "codec/quantize/number_codecs.hpp"
 
 namespace tightwire {
 namespace {
 
 using google::protobuf::Message;
 using Element = std::pair<const FieldType*, int>;  ///< A field, and an element's index or -1.
-using Wide = long double;                       ///< Holds any integer field exactly.
 
 /// Calls `visit(get, get_repeated, set, set_repeated)` with the accessors for a numeric field.
 auto with_accessors(const FieldType& type, auto visit) {
   using R = google::protobuf::Reflection;
   switch (type.cpp_type()) {
-    case FieldType::CPPTYPE_FLOAT: return visit(&R::GetFloat, &R::GetRepeatedFloat, &R::SetFloat, &R::SetRepeatedFloat);
-    case FieldType::CPPTYPE_DOUBLE: return visit(&R::GetDouble, &R::GetRepeatedDouble, &R::SetDouble, &R::SetRepeatedDouble);
-    case FieldType::CPPTYPE_INT32: return visit(&R::GetInt32, &R::GetRepeatedInt32, &R::SetInt32, &R::SetRepeatedInt32);
-    case FieldType::CPPTYPE_INT64: return visit(&R::GetInt64, &R::GetRepeatedInt64, &R::SetInt64, &R::SetRepeatedInt64);
-    case FieldType::CPPTYPE_UINT32: return visit(&R::GetUInt32, &R::GetRepeatedUInt32, &R::SetUInt32, &R::SetRepeatedUInt32);
-    case FieldType::CPPTYPE_UINT64: return visit(&R::GetUInt64, &R::GetRepeatedUInt64, &R::SetUInt64, &R::SetRepeatedUInt64);
-    case FieldType::CPPTYPE_BOOL: return visit(&R::GetBool, &R::GetRepeatedBool, &R::SetBool, &R::SetRepeatedBool);
-    default: return visit(&R::GetEnumValue, &R::GetRepeatedEnumValue, &R::SetEnumValue, &R::SetRepeatedEnumValue);
+    case FieldType::CPPTYPE_FLOAT:
+      return visit(&R::GetFloat, &R::GetRepeatedFloat, &R::SetFloat, &R::SetRepeatedFloat);
+    case FieldType::CPPTYPE_DOUBLE:
+      return visit(&R::GetDouble, &R::GetRepeatedDouble, &R::SetDouble, &R::SetRepeatedDouble);
+    case FieldType::CPPTYPE_INT32:
+      return visit(&R::GetInt32, &R::GetRepeatedInt32, &R::SetInt32, &R::SetRepeatedInt32);
+    case FieldType::CPPTYPE_INT64:
+      return visit(&R::GetInt64, &R::GetRepeatedInt64, &R::SetInt64, &R::SetRepeatedInt64);
+    case FieldType::CPPTYPE_UINT32:
+      return visit(&R::GetUInt32, &R::GetRepeatedUInt32, &R::SetUInt32, &R::SetRepeatedUInt32);
+    case FieldType::CPPTYPE_UINT64:
+      return visit(&R::GetUInt64, &R::GetRepeatedUInt64, &R::SetUInt64, &R::SetRepeatedUInt64);
+    case FieldType::CPPTYPE_BOOL:
+      return visit(&R::GetBool, &R::GetRepeatedBool, &R::SetBool, &R::SetRepeatedBool);
+    default:
+      return visit(&R::GetEnumValue, &R::GetRepeatedEnumValue, &R::SetEnumValue,
+                   &R::SetRepeatedEnumValue);
   }
 }
 
-struct Number {
-  Wide value;
-  std::uint64_t bits;
-};
-
 Number number_of(const Message& message, Element part) {
-  return with_accessors(*part.first, [&](auto get, auto get_repeated, auto /*set*/, auto /*set_repeated*/) {
-    const auto* reflection = message.GetReflection();
-    const auto value = part.second < 0 ? (reflection->*get)(message, part.first) : (reflection->*get_repeated)(message, part.first, part.second);
-    Number number{static_cast<Wide>(value), 0};
-    std::memcpy(&number.bits, &value, sizeof value);
-    return number;
-  });
+  return with_accessors(
+      *part.first, [&](auto get, auto get_repeated, auto /*set*/, auto /*set_repeated*/) {
+        const auto* reflection = message.GetReflection();
+        const auto value = part.second < 0
+                               ? (reflection->*get)(message, part.first)
+                               : (reflection->*get_repeated)(message, part.first, part.second);
+        Number number{static_cast<long double>(value), 0};
+        std::memcpy(&number.bits, &value, sizeof value);
+        return number;
+      });
 }
 
 void copy_number(const Message& from, Message& to, Element part) {
@@ -51,54 +53,19 @@ void copy_number(const Message& from, Message& to, Element part) {
     if (part.second < 0) {
       (reflection->*set)(&to, part.first, (reflection->*get)(from, part.first));
     } else {
-      (reflection->*set_repeated)(&to, part.first, part.second, (reflection->*get_repeated)(from, part.first, part.second));
+      (reflection->*set_repeated)(&to, part.first, part.second,
+                                  (reflection->*get_repeated)(from, part.first, part.second));
     }
   });
-}
-
-/// In degrees, and infinite unless both are unit.
-double angle_between(const std::vector<Number>& a, const std::vector<Number>& b) {
-  const auto length = [](const std::vector<Number>& q) { return std::hypot(std::hypot(q[0].value, q[1].value), std::hypot(q[2].value, q[3].value)); };
-  if (!(std::abs(length(a) - 1) <= 0.001L && std::abs(length(b) - 1) <= 0.001L)) return HUGE_VAL;
-  Wide chord = 0;
-  for (std::size_t i = 0; i < 4; ++i) chord = std::hypot(chord, a[i].value / length(a) - b[i].value / length(b));
-  return static_cast<double>(4 * std::asin(std::min(1.0L, chord / 2)) * 180 / std::numbers::pi_v<Wide>);
-}
-
-/// The error of one changed number, and the most that its codec allows there.
-Fidelity::Error error_of(const BoundCodec& bound, Wide sent, Wide got) {
-  const FieldCodec& codec = bound.codec;
-  Wide low = codec.low;
-  Wide high = codec.high;
-  if (codec.kind == CodecKind::integer) {
-    const auto value = [&](std::uint64_t bits) { return is_signed(codec.type) ? static_cast<Wide>(static_cast<std::int64_t>(bits)) : static_cast<Wide>(bits); };
-    low = value(codec.integer_low);
-    high = value(codec.integer_high);
-  } else if (codec.kind == CodecKind::minifloat) {
-    high = minifloat_value(codec.format, greatest_finite_code(codec.format));
-    low = codec.format.has_sign ? -high : minifloat_value(codec.format, 0);
-    if (codec.clamp && std::isnan(sent) && !codec.format.has_infinity) sent = high;
-    const Wide least = minifloat_value(codec.format, 0);
-    if (codec.clamp && std::abs(sent) < least) sent = std::copysign(least, sent);
-  } else if (codec.kind != CodecKind::fixed) {
-    return {codec.kind == CodecKind::constant && codec.clamp ? 0 : HUGE_VAL, 0};
-  }
-  if (codec.clamp) sent = std::clamp(sent, low, high);
-  if (codec.turn != 0 && !(sent >= low && sent <= high)) {
-    return {static_cast<double>(std::abs(std::remainder(sent - got, static_cast<Wide>(codec.turn)))), bound.max_error + codec.turn * 1e-6};
-  }
-  const double error = sent >= low && sent <= high ? static_cast<double>(std::abs(sent - got)) : HUGE_VAL;
-  if (codec.kind != CodecKind::minifloat) return {error, bound.max_error};
-  const double half_step = std::ldexp(0.5, -static_cast<int>(codec.format.mantissa_bits));
-  const double scale = std::max(static_cast<double>(std::abs(sent)), codec.bound != 0 || !codec.format.has_zero ? 0 : minifloat_value(codec.format, Cell{1} << codec.format.mantissa_bits));
-  return {error == 0 ? 0 : error / scale, codec.bound != 0 ? codec.bound : half_step};
 }
 
 /// The codec that makes a column's value lossy, if any does.
 const BoundCodec* codec_of(const Node& node, const Field& field) {
   if (field.kind > FieldKind::fixed64) return nullptr;
   for (const BoundCodec& bound : node.codecs) {
-    if (bound.codec.kind != CodecKind::common && field.column - bound.value_column < bound.codec.value_cells) return &bound;
+    if (bound.codec.kind != CodecKind::common &&
+        field.column - bound.value_column < bound.codec.value_cells)
+      return &bound;
   }
   return nullptr;
 }
@@ -117,9 +84,12 @@ std::string canonical_form(const Message& message) {
     std::vector<std::string> inner;
     inner.reserve(static_cast<std::size_t>(count));
     for (int i = 0; i < count; ++i) {
-      inner.push_back(canonical_form(field->is_repeated() ? reflection->GetRepeatedMessage(message, field, i) : reflection->GetMessage(message, field)));
+      inner.push_back(canonical_form(field->is_repeated()
+                                         ? reflection->GetRepeatedMessage(message, field, i)
+                                         : reflection->GetMessage(message, field)));
     }
-    for (const std::string& each : inner) form += fmt::format("{}:{}:", field->number(), each.size()) + each;
+    for (const std::string& each : inner)
+      form += fmt::format("{}:{}:", field->number(), each.size()) + each;
     reflection->ClearField(rest.get(), field);
   }
   return form + "|" + rest->SerializePartialAsString();
@@ -128,17 +98,23 @@ std::string canonical_form(const Message& message) {
 }  // namespace
 
 Fidelity::Fidelity(const Plan& plan, const MessageType& message)
-    : plan_(plan), root_(*std::ranges::find(plan.nodes, message.full_name(), &Node::name)), sent_(factory_.GetPrototype(&message)->New()), got_(sent_->New()) {}
+    : plan_(plan),
+      root_(*std::ranges::find(plan.nodes, message.full_name(), &Node::name)),
+      sent_(factory_.GetPrototype(&message)->New()),
+      got_(sent_->New()) {}
 
 std::string Fidelity::compare(Bytes sent, Bytes got) {
   if (std::ranges::equal(sent, got)) return "";
-  // What libprotobuf refuses, such as bad UTF-8, the game refuses too, whatever became of its numbers.
+  // What libprotobuf refuses, such as bad UTF-8, the game refuses too, whatever became of its
+  // numbers.
   const bool is_valid = sent_->ParsePartialFromArray(sent.data(), static_cast<int>(sent.size()));
-  if (is_valid != got_->ParsePartialFromArray(got.data(), static_cast<int>(got.size()))) return "only one of the two parses";
+  if (is_valid != got_->ParsePartialFromArray(got.data(), static_cast<int>(got.size())))
+    return "only one of the two parses";
   if (!is_valid) return "";
   fault_.clear();
   undo_loss(*sent_, *got_, {&root_, root_.fields.data()});
-  if (fault_.empty() && canonical_form(*sent_) != canonical_form(*got_)) fault_ = "a field without a lossy rule differs";
+  if (fault_.empty() && canonical_form(*sent_) != canonical_form(*got_))
+    fault_ = "a field without a lossy rule differs";
   return fault_;
 }
 
@@ -165,39 +141,39 @@ void Fidelity::undo_nested(const Message& sent, Message& got, const FieldType& t
   const auto* reflection = sent.GetReflection();
   if (!type.is_repeated()) {
     if (reflection->HasField(sent, &type) && reflection->HasField(got, &type)) {
-      undo_loss(reflection->GetMessage(sent, &type), *reflection->MutableMessage(&got, &type), place);
+      undo_loss(reflection->GetMessage(sent, &type), *reflection->MutableMessage(&got, &type),
+                place);
     }
     return;
   }
   const int count = std::min(reflection->FieldSize(sent, &type), reflection->FieldSize(got, &type));
   if (type.message_type() != nullptr) {
-    for (int i = 0; i < count; ++i) undo_loss(reflection->GetRepeatedMessage(sent, &type, i), *reflection->MutableRepeatedMessage(&got, &type, i), place);
+    for (int i = 0; i < count; ++i)
+      undo_loss(reflection->GetRepeatedMessage(sent, &type, i),
+                *reflection->MutableRepeatedMessage(&got, &type, i), place);
     return;
   }
   const int group = static_cast<int>(place.fields->following);
   for (int first = 0; first + group <= count; first += group) {
     std::map<const BoundCodec*, std::map<std::uint32_t, Element>> parts;
     for (int i = 0; i < group; ++i) {
-      if (const BoundCodec* bound = codec_of(*place.node, place.fields[i])) parts[bound][place.fields[i].column] = {&type, first + i};
+      if (const BoundCodec* bound = codec_of(*place.node, place.fields[i]))
+        parts[bound][place.fields[i].column] = {&type, first + i};
     }
-  for (const auto& [bound, by_column] : parts) undo_numbers(sent, got, *bound, by_column);
+    for (const auto& [bound, by_column] : parts) undo_numbers(sent, got, *bound, by_column);
   }
 }
 
-void Fidelity::undo_numbers(const Message& sent, Message& got, const BoundCodec& bound, const std::map<std::uint32_t, Element>& parts) {
+void Fidelity::undo_numbers(const Message& sent, Message& got, const BoundCodec& bound,
+                            const std::map<std::uint32_t, Element>& parts) {
   std::vector<Number> before;
   std::vector<Number> after;
   for (const auto& [column, part] : parts) {
     before.push_back(number_of(sent, part));
     after.push_back(number_of(got, part));
   }
-  if (std::ranges::equal(before, after, {}, &Number::bits, &Number::bits)) return;
-  const Error error = is_rotation(bound.codec.kind) ? Error{angle_between(before, after), bound.max_error} : error_of(bound, before[0].value, after[0].value);
-  Error& seen = errors[bound.name];
-  seen = {std::max(seen.worst, error.worst), error.bound};
-  if (!(error.worst <= error.bound)) {
-    fault_ = fmt::format("{} went from {} to {}: an error of {}, over {}", bound.name, before[0].value, after[0].value, error.worst, error.bound);
-  }
+  const std::string fault = errors.judge(bound, before, after);
+  if (!fault.empty()) fault_ = fault;
   for (const auto& [column, part] : parts) {
     if (number_of(sent, part).bits != number_of(got, part).bits) copy_number(sent, got, part);
   }

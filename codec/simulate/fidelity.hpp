@@ -5,7 +5,7 @@
 #include <map>
 
 #include "codec/compile/profile/schema.hpp"
-#include "codec/plan/plan.hpp"
+#include "codec/simulate/error_log.hpp"
 
 namespace tightwire {
 
@@ -18,12 +18,7 @@ class Fidelity {
   /// Empty if `got` is `sent` but for lossy fields within their bounds. Otherwise what is wrong.
   [[nodiscard]] std::string compare(Bytes sent, Bytes got);
 
-  /// The greatest error seen so far in each lossy field, and its bound.
-  struct Error {
-    double worst = 0;
-    double bound = 0;
-  };
-  std::map<std::string, Error> errors;
+  ErrorLog errors;
 
  private:
   using Message = google::protobuf::Message;

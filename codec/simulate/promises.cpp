@@ -15,7 +15,8 @@ struct Crossing {
   std::vector<ByteBuffer> delivered, packets;
 };
 
-Crossing cross(const std::shared_ptr<const Plan>& plan, Direction direction, std::span<const ByteBuffer> datagrams, Workspace& work) {
+Crossing cross(const std::shared_ptr<const Plan>& plan, Direction direction,
+               std::span<const ByteBuffer> datagrams, Workspace& work) {
   Simulation link({plan}, {plan}, work);
   link.network.round_trip = 40ms;
   link.open();
@@ -26,8 +27,10 @@ Crossing cross(const std::shared_ptr<const Plan>& plan, Direction direction, std
   for (const ByteBuffer& datagram : datagrams) {
     std::size_t allowed = datagram.size();
     link.on_packet = [&](Direction /*way*/, Bytes packet) {
-      const std::size_t growth = datagram.size() + usual_growth <= PacketSizes().whole ? usual_growth : 2 * usual_growth;
-      promise(packet.size() <= std::min(allowed + growth, PacketSizes().whole), "a packet is longer than is stated");
+      const std::size_t growth =
+          datagram.size() + usual_growth <= PacketSizes().whole ? usual_growth : 2 * usual_growth;
+      promise(packet.size() <= std::min(allowed + growth, PacketSizes().whole),
+              "a packet is longer than is stated");
       allowed = allowed + growth - packet.size();
       crossing.packets.emplace_back(packet.begin(), packet.end());
       return true;
@@ -48,37 +51,48 @@ Judge exact_judge() {
 }
 
 Judge bounded_judge(const Game& game) {
-  return [&game, fidelity = std::make_shared<Fidelity>(*game.plan, *game.root)](Bytes sent, Bytes got) -> std::string {
+  return [&game, fidelity = std::make_shared<Fidelity>(*game.plan, *game.root)](
+             Bytes sent, Bytes got) -> std::string {
     if (std::ranges::equal(sent, got)) return "";
     const std::optional<RandomFraming::Contents> before = game.framing.unwrap(sent);
     const std::optional<RandomFraming::Contents> after = game.framing.unwrap(got);
-    if (!before || !after || before->other_bytes != after->other_bytes || before->messages.size() != after->messages.size()) return "its framing differs";
+    if (!before || !after || before->other_bytes != after->other_bytes ||
+        before->messages.size() != after->messages.size())
+      return "its framing differs";
     std::string fault;
-    for (std::size_t i = 0; i < before->messages.size() && fault.empty(); ++i) fault = fidelity->compare(before->messages[i], after->messages[i]);
+    for (std::size_t i = 0; i < before->messages.size() && fault.empty(); ++i)
+      fault = fidelity->compare(before->messages[i], after->messages[i]);
     return fault;
   };
 }
 
-std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan, Direction direction, std::span<const ByteBuffer> datagrams,
-                                          const Judge& judge, Workspace& work) {
+std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan,
+                                          Direction direction,
+                                          std::span<const ByteBuffer> datagrams, const Judge& judge,
+                                          Workspace& work) {
   Crossing first = cross(plan, direction, datagrams, work);
   const bool is_exact = std::ranges::equal(first.delivered, datagrams);
-  const std::vector<ByteBuffer> second = is_exact ? first.delivered : cross(plan, direction, first.delivered, work).delivered;
+  const std::vector<ByteBuffer> second =
+      is_exact ? first.delivered : cross(plan, direction, first.delivered, work).delivered;
   for (std::size_t i = 0; i < datagrams.size(); ++i) {
     std::string fault = judge(datagrams[i], first.delivered[i]);
     if (fault.empty()) fault = judge(datagrams[i], second[i]);
     if (fault.empty()) continue;
-    throw BrokenPromise(fmt::format("datagram {}: {}\n  sent {:02x}\n  got  {:02x}\n  then {:02x}", i, fault, fmt::join(datagrams[i], ""),
+    throw BrokenPromise(fmt::format("datagram {}: {}\n  sent {:02x}\n  got  {:02x}\n  then {:02x}",
+                                    i, fault, fmt::join(datagrams[i], ""),
                                     fmt::join(first.delivered[i], ""), fmt::join(second[i], "")));
   }
   return std::move(first.packets);
 }
 
-void check_rough_link(const PlanList& client_plans, const PlanList& server_plans, std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work) {
-  Simulation link(client_plans, server_plans, work, choices.bits(), choices.one_in(4) ? PacketSizes{512, 600} : PacketSizes{});
+void check_rough_link(const PlanList& client_plans, const PlanList& server_plans,
+                      std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work) {
+  Simulation link(client_plans, server_plans, work, choices.bits(),
+                  choices.one_in(4) ? PacketSizes{512, 600} : PacketSizes{});
   std::map<std::pair<Direction, ByteBuffer>, int> owed;
   link.on_datagram = [&](Direction direction, Bytes datagram) {
-    promise(--owed[{direction, {datagram.begin(), datagram.end()}}] >= 0, "a datagram arrived that was not sent, or arrived again");
+    promise(--owed[{direction, {datagram.begin(), datagram.end()}}] >= 0,
+            "a datagram arrived that was not sent, or arrived again");
   };
   std::size_t next = 0;
   const auto send = [&](Direction direction, std::size_t count) {
@@ -93,13 +107,17 @@ void check_rough_link(const PlanList& client_plans, const PlanList& server_plans
 
   for (std::size_t step = 0; step < 2 * datagrams.size(); ++step) {
     if (choices.one_in(16)) {
-      link.network = {choices.among<Time>({2ms, 100ms, 600ms}), choices.among<Time>({0ms, 0ms, 80ms, 2s}), choices.among({0.0, 0.05, 0.4, 1.0}),
-                      choices.among({0.0, 0.2}), choices.among({0.0, 0.0, 0.2})};
+      link.network = {choices.among<Time>({2ms, 100ms, 600ms}),
+                      choices.among<Time>({0ms, 0ms, 80ms, 2s}),
+                      choices.among({0.0, 0.05, 0.4, 1.0}), choices.among({0.0, 0.2}),
+                      choices.among({0.0, 0.0, 0.2})};
     }
     const Direction direction = choices.one_in(3) ? Direction::to_server : Direction::to_client;
     if (choices.one_in(100)) link.restart(direction);
-    for (std::size_t burst = choices.one_in(60) ? 140 : 1; burst > 0; --burst) send(direction, choices.one_in(6) ? 1 + choices.below(5) : 1);
-    link.advance(choices.one_in(100) ? choices.among<Time>({3s, 20s}) : choices.among<Time>({0ms, 16ms, 50ms}));
+    for (std::size_t burst = choices.one_in(60) ? 140 : 1; burst > 0; --burst)
+      send(direction, choices.one_in(6) ? 1 + choices.below(5) : 1);
+    link.advance(choices.one_in(100) ? choices.among<Time>({3s, 20s})
+                                     : choices.among<Time>({0ms, 16ms, 50ms}));
   }
 
   link.network = {};
@@ -107,7 +125,9 @@ void check_rough_link(const PlanList& client_plans, const PlanList& server_plans
   link.advance(15s);
   for (const Direction direction : both_directions) {
     std::size_t arrived = 0;
-    link.on_datagram = [&](Direction way, Bytes /*datagram*/) { arrived += way == direction ? 1 : 0; };
+    link.on_datagram = [&](Direction way, Bytes /*datagram*/) {
+      arrived += way == direction ? 1 : 0;
+    };
     for (int i = 0; i < 4; ++i) {
       send(direction, 1);
       link.advance(1s);

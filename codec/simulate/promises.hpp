@@ -30,14 +30,22 @@ using Judge = std::function<std::string(Bytes sent, Bytes got)>;
 /// Lossy fields must be within their bounds, and all else the same, by libprotobuf.
 [[nodiscard]] Judge bounded_judge(const Game& game);
 
-/// Carries the datagrams over a clean link. Each must arrive once, in order and faithful; grow by no
-/// more than the stated bytes; and come through a second link unchanged. Returns the packets.
-std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan, Direction direction, std::span<const ByteBuffer> datagrams,
-                                          const Judge& judge, Workspace& work);
+/// Carries the datagrams over a clean link. Each must arrive once, in order and faithful; grow by
+/// no more than the stated bytes; and come through a second link unchanged. Returns the packets.
+std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan,
+                                          Direction direction,
+                                          std::span<const ByteBuffer> datagrams, const Judge& judge,
+                                          Workspace& work);
+
+/// Sends the datagrams while forging packets whose checks hold, from damaged copies of real ones
+/// and from noise. No packet may give more than one datagram's bytes, and memory must stay bounded.
+void check_hostile_peer(const std::shared_ptr<const Plan>& plan, Direction direction,
+                        std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work);
 
 /// Sends the datagrams both ways through any mix of loss, reordering, duplication, corruption,
 /// outages and restarts. What arrives must be exact and new, and a calm network must deliver again.
 /// The plans must be lossless.
-void check_rough_link(const PlanList& client_plans, const PlanList& server_plans, std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work);
+void check_rough_link(const PlanList& client_plans, const PlanList& server_plans,
+                      std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work);
 
 }  // namespace tightwire

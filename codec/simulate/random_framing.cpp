@@ -21,20 +21,24 @@ std::string RandomFraming::Number::name() const {
 
 void RandomFraming::Number::write(std::uint64_t value, ByteBuffer& to) const {
   std::array<std::uint8_t, max_varint_size> bytes{};
-  std::uint8_t* const end = size == 0 ? write_varint(bytes.data(), value) : (big_endian ? store_big : store_little)(bytes.data(), value, size);
+  std::uint8_t* const end =
+      size == 0 ? write_varint(bytes.data(), value)
+                : (big_endian ? store_big : store_little)(bytes.data(), value, size);
   to.insert(to.end(), bytes.data(), end);
 }
 
 std::optional<std::uint64_t> RandomFraming::Number::read(Bytes& from) const {
   const Varint varint = read_varint(from.data(), from.data() + from.size());
   if (size == 0 ? varint.next == nullptr : from.size() < size) return std::nullopt;
-  const std::uint64_t value = size == 0 ? varint.value : (big_endian ? load_big : load_little)(from.data(), size);
+  const std::uint64_t value =
+      size == 0 ? varint.value : (big_endian ? load_big : load_little)(from.data(), size);
   from = from.subspan(size == 0 ? static_cast<std::size_t>(varint.next - from.data()) : size);
   return value;
 }
 
 RandomFraming::RandomFraming(Choices& choices) : is_bare_(false) {
-  for (std::size_t count = choices.below(4); count > 0; --count) header_.push_back({choices.among<std::size_t>({0, 1, 2, 3, 4, 8}), choices.one_in(2)});
+  for (std::size_t count = choices.below(4); count > 0; --count)
+    header_.push_back({choices.among<std::size_t>({0, 1, 2, 3, 4, 8}), choices.one_in(2)});
   has_type_ = choices.one_in(2);
   if (!choices.one_in(3)) {
     length_ = Number{choices.among<std::size_t>({0, 0, 2, 3, 4}), choices.one_in(2)};
@@ -49,10 +53,13 @@ RandomFraming::RandomFraming(Choices& choices) : is_bare_(false) {
 std::string RandomFraming::direction(const std::string& message) const {
   if (is_bare_) return fmt::format("message = \"{}\"\n", message);
   std::string parts;
-  for (std::size_t i = 0; i < header_.size(); ++i) parts += fmt::format(R"({{ field = "h{}", type = "{}" }}, )", i, header_[i].name());
+  for (std::size_t i = 0; i < header_.size(); ++i)
+    parts += fmt::format(R"({{ field = "h{}", type = "{}" }}, )", i, header_[i].name());
   if (!repeats_) parts += R"({ field = "only", type = "u8" }, )";
   if (counts_) parts += R"({ field = "n", type = "u8" }, { repeat = "record", count = "n" })";
-  if (!counts_) parts += repeats_ ? R"({ repeat = "record" })" : R"({ switch = "only", cases = { 0 = "record" }, default = "record" })";
+  if (!counts_)
+    parts += repeats_ ? R"({ repeat = "record" })"
+                      : R"({ switch = "only", cases = { 0 = "record" }, default = "record" })";
   if (trailer_ != 0) parts += fmt::format(", {{ trailer = {}, covers_body = false }}", trailer_);
   return "framing = [" + parts + "]\n";
 }
@@ -66,7 +73,8 @@ std::string RandomFraming::layouts(const std::string& message) const {
     parts += fmt::format(R"({{ field = "length", type = "{}" }}, )", length_->name());
     size = fmt::format(R"(, size = "length", includes_header = {})", length_includes_header_);
   }
-  parts += has_type_ ? fmt::format(R"({{ switch = "type", cases = {{ {} = "{}" }}{} }})", message_type, message, size)
+  parts += has_type_ ? fmt::format(R"({{ switch = "type", cases = {{ {} = "{}" }}{} }})",
+                                   message_type, message, size)
                      : fmt::format(R"({{ message = "{}"{} }})", message, size);
   if (align_ != 0) parts += fmt::format(", {{ align = {} }}", align_);
   return "[layouts]\nrecord = [" + parts + "]\n";
@@ -74,12 +82,16 @@ std::string RandomFraming::layouts(const std::string& message) const {
 
 ByteBuffer RandomFraming::wrap(const std::vector<ByteBuffer>& messages, std::uint32_t tick) const {
   ByteBuffer datagram;
-  for (std::size_t i = 0; i < header_.size(); ++i) header_[i].write(i == 1 ? 0x1122334455667788 : tick * (i + 1), datagram);
-  if (counts_ || (!repeats_ && !is_bare_)) datagram.push_back(static_cast<std::uint8_t>(messages.size()));
+  for (std::size_t i = 0; i < header_.size(); ++i)
+    header_[i].write(i == 1 ? 0x1122334455667788 : tick * (i + 1), datagram);
+  if (counts_ || (!repeats_ && !is_bare_))
+    datagram.push_back(static_cast<std::uint8_t>(messages.size()));
   for (const ByteBuffer& message : messages) {
     ByteBuffer record;
     if (has_type_) record.push_back(static_cast<std::uint8_t>(message_type | tick / 8 << 4));
-    if (length_) length_->write(message.size() + (length_includes_header_ ? record.size() + length_->size : 0), record);
+    if (length_)
+      length_->write(message.size() + (length_includes_header_ ? record.size() + length_->size : 0),
+                     record);
     record.insert(record.end(), message.begin(), message.end());
     if (align_ != 0) record.resize((record.size() + align_ - 1) / align_ * align_);
     datagram.insert(datagram.end(), record.begin(), record.end());
@@ -98,7 +110,8 @@ std::optional<RandomFraming::Contents> RandomFraming::unwrap(Bytes datagram) con
     if (value) number.write(*value, contents.other_bytes);
     return value.has_value();
   };
-  if (!std::ranges::all_of(header_, keep) || ((counts_ || (!repeats_ && !is_bare_)) && !keep({1}))) return std::nullopt;
+  if (!std::ranges::all_of(header_, keep) || ((counts_ || (!repeats_ && !is_bare_)) && !keep({1})))
+    return std::nullopt;
   while (repeats_ ? !rest.empty() : contents.messages.empty()) {
     const std::size_t before = rest.size();
     if (has_type_ && !keep({1})) return std::nullopt;

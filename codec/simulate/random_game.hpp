@@ -9,7 +9,8 @@ namespace tightwire {
 /// A schema and a profile in text, compiled. The same message goes both ways.
 struct Game {
   /// `profile` needs no `schema` line. Throws an `InputError`.
-  Game(std::string proto, std::string profile, const std::string& message, RandomFraming framing = {});
+  Game(std::string proto, std::string profile, const std::string& message,
+       RandomFraming framing = {});
 
   /// Compiles again, trained on the datagrams as one flow each way at 30 Hz.
   void train(const std::vector<ByteBuffer>& datagrams);

@@ -4,25 +4,31 @@
 
 namespace tightwire {
 
-/// A game's datagrams, tick by tick. Most values drift or stand still, and now and then one jumps to
-/// an edge of its type.
+/// A game's datagrams, tick by tick. Most values drift or stand still, and now and then one jumps
+/// to an edge of its type.
 class RandomTraffic {
  public:
   /// With `is_odd`, messages also have unknown, repeated, misplaced and overlong fields.
-  RandomTraffic(const Game& game, Choices& choices, bool is_odd) : game_(game), choices_(choices), is_odd_(is_odd), world_(choices.bits()) {}
+  RandomTraffic(const Game& game, Choices& choices, bool is_odd)
+      : game_(game), choices_(choices), is_odd_(is_odd), world_(choices.bits()) {}
 
   [[nodiscard]] ByteBuffer next();
   [[nodiscard]] std::vector<ByteBuffer> next(std::size_t count);
 
  private:
   /// `place` names a value, so that it keeps its character from tick to tick.
-  [[nodiscard]] std::string message(const MessageType& type, std::uint64_t place, std::size_t depth);
-  void add_field(const FieldType& field, std::uint64_t place, std::size_t depth, std::vector<std::string>& fields);
-  [[nodiscard]] std::string value(const FieldType& field, std::uint64_t place, std::optional<double> real = {});
+  [[nodiscard]] std::string message(const MessageType& type, std::uint64_t place,
+                                    std::size_t depth);
+  void add_field(const FieldType& field, std::uint64_t place, std::size_t depth,
+                 std::vector<std::string>& fields);
+  [[nodiscard]] std::string value(const FieldType& field, std::uint64_t place,
+                                  std::optional<double> real = {});
   [[nodiscard]] std::array<double, 4> rotation(std::uint64_t place);
   [[nodiscard]] std::string varint(std::uint64_t number);
   void disturb(std::vector<std::string>& fields);
-  [[nodiscard]] std::uint64_t trait(std::uint64_t place, std::uint64_t which) const noexcept { return siphash({world_, place}, which, {}); }
+  [[nodiscard]] std::uint64_t trait(std::uint64_t place, std::uint64_t which) const noexcept {
+    return siphash({world_, place}, which, {});
+  }
 
   const Game& game_;
   Choices& choices_;

@@ -4,32 +4,49 @@
 
 namespace tightwire {
 
-Simulation::Simulation(PlanList client_plans, PlanList server_plans, Workspace& work, std::uint64_t seed, PacketSizes sizes)
-    : client_plans_(std::move(client_plans)), server_plans_(std::move(server_plans)), work_(work), sizes_(sizes), random_(seed) {
+Simulation::Simulation(PlanList client_plans, PlanList server_plans, Workspace& work,
+                       std::uint64_t seed, PacketSizes sizes)
+    : client_plans_(std::move(client_plans)),
+      server_plans_(std::move(server_plans)),
+      work_(work),
+      sizes_(sizes),
+      random_(seed) {
+  if (recorder != nullptr) recorder->on_start();
   for (const Direction sender : both_directions) restart(sender);
 }
 
 void Simulation::restart(Direction sender) {
   const std::array words{random_(), random_(), random_(), random_()};
-  if (sender == Direction::to_server) {
-    client_ = std::make_unique<ClientLink>(ClientLink::Options{client_plans_, sizes_}, load<ClientLink::Seed>(words.data()));
+  const bool is_client = sender == Direction::to_server;
+  if (recorder != nullptr) {
+    recorder->on_new_end(sender,
+                         {reinterpret_cast<const std::uint8_t*>(words.data()),
+                          is_client ? sizeof words : sizeof(Key)},
+                         sizes_, is_client ? client_plans_ : server_plans_);
+  }
+  if (is_client) {
+    client_ = std::make_unique<ClientLink>(ClientLink::Options{client_plans_, sizes_},
+                                           load<ClientLink::Seed>(words.data()));
   } else {
     server_ = std::make_unique<LoneServer>(load<Key>(words.data()), server_plans_, sizes_);
   }
 }
 
-auto Simulation::at_end(Direction sends, auto act) {
+auto Simulation::at_end(Direction sends, std::string_view verb, std::span<const Bytes> arguments,
+                        auto act) {
+  if (recorder != nullptr) recorder->on_call(verb, sends, now_, arguments);
   End end(*this, sends);
   Io io{work_, end, now_};
   return sends == Direction::to_server ? act(*client_, io) : act(*server_, io);
 }
 
 void Simulation::send(Direction direction, std::span<const Bytes> datagrams) {
-  at_end(direction, [&](auto& end, Io& io) { end.send(datagrams, io); });
+  at_end(direction, "send", datagrams, [&](auto& end, Io& io) { end.send(datagrams, io); });
 }
 
 Verdict Simulation::deliver(Direction direction, Bytes packet) {
-  return at_end(opposite(direction), [&](auto& end, Io& io) { return end.receive(packet, io); });
+  return at_end(opposite(direction), "receive", {&packet, 1},
+                [&](auto& end, Io& io) { return end.receive(packet, io); });
 }
 
 void Simulation::carry(Direction direction, Bytes packet) {
@@ -55,7 +72,8 @@ void Simulation::advance_to(Time until) {
       const auto flying = in_flight_.extract(in_flight_.begin());
       deliver(flying.mapped().first, flying.mapped().second);
     } else {
-      at_end(next == client_->deadline() ? Direction::to_server : Direction::to_client, [](auto& end, Io& io) { end.poll(io); });
+      at_end(next == client_->deadline() ? Direction::to_server : Direction::to_client, "poll", {},
+             [](auto& end, Io& io) { end.poll(io); });
     }
   }
   now_ = std::max(now_, until);

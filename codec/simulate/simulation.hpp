@@ -21,7 +21,23 @@ class Simulation {
     double corruption = 0;
   };
 
-  Simulation(PlanList client_plans, PlanList server_plans, Workspace& work, std::uint64_t seed = 1, PacketSizes sizes = {});
+  /// Hears every call that is made on an end, so that another implementation can be given the same.
+  class Recorder {
+   public:
+    virtual ~Recorder() = default;
+    virtual void on_start() = 0;
+    /// An end is named by the direction that it sends in.
+    virtual void on_new_end(Direction end, Bytes random, PacketSizes sizes,
+                            const PlanList& plans) = 0;
+    virtual void on_call(std::string_view verb, Direction end, Time now,
+                         std::span<const Bytes> arguments) = 0;
+  };
+
+  /// For every simulation on this thread. May be null.
+  static inline thread_local Recorder* recorder = nullptr;
+
+  Simulation(PlanList client_plans, PlanList server_plans, Workspace& work, std::uint64_t seed = 1,
+             PacketSizes sizes = {});
 
   void send(Direction direction, std::span<const Bytes> datagrams);
   void send(Direction direction, Bytes datagram) { send(direction, {&datagram, 1}); }
@@ -51,7 +67,8 @@ class Simulation {
  private:
   class End final : public LinkOutput {
    public:
-    End(Simulation& simulation, Direction sends) noexcept : simulation_(simulation), sends_(sends) {}
+    End(Simulation& simulation, Direction sends) noexcept
+        : simulation_(simulation), sends_(sends) {}
     void on_packet(Bytes packet) override { simulation_.carry(sends_, packet); }
     void on_datagram(Bytes datagram) override {
       if (simulation_.on_datagram) simulation_.on_datagram(opposite(sends_), datagram);
@@ -63,9 +80,11 @@ class Simulation {
   };
 
   /// Calls `act(end, io)` for the end that sends in a direction.
-  auto at_end(Direction sends, auto act);
+  auto at_end(Direction sends, std::string_view verb, std::span<const Bytes> arguments, auto act);
   void carry(Direction direction, Bytes packet);
-  [[nodiscard]] bool happens(double chance) { return chance > 0 && static_cast<double>(random_() >> 11) * 0x1p-53 < chance; }
+  [[nodiscard]] bool happens(double chance) {
+    return chance > 0 && static_cast<double>(random_() >> 11) * 0x1p-53 < chance;
+  }
 
   PlanList client_plans_, server_plans_;
   Workspace& work_;

@@ -10,7 +10,8 @@ namespace tightwire {
 class TemporaryFolder {
  public:
   TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "tightwire-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path_);
+    if (mkdtemp(path_.data()) == nullptr)
+      throw std::system_error(errno, std::generic_category(), path_);
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -22,7 +23,8 @@ class TemporaryFolder {
   [[nodiscard]] std::string operator/(const std::string& name) const { return path_ + "/" + name; }
 
   /// Returns the file's path.
-  std::string write(const std::string& name, std::string_view content) const {  // NOLINT(*-nodiscard)
+  std::string write(const std::string& name,
+                    std::string_view content) const {  // NOLINT(*-nodiscard)
     create_directories(std::filesystem::path(*this / name).parent_path());
     write_file(*this / name, content);
     return *this / name;

@@ -1,4 +1,5 @@
-// Each codec's bound over all of its codes and their edges, or over samples where there are too many.
+// Each codec's bound over all of its codes and their edges, or over samples where there are too
+// many.
 
 #include <cmath>
 #include <numbers>
@@ -15,7 +16,10 @@ constexpr std::size_t batch = 4096;
 /// Runs one codec over columns of `batch` rows.
 struct Subject {
   Subject(const std::string& type, const std::string& rule)
-      : game(game_of("message Q { float x = 1; float y = 2; float z = 3; float w = 4; } message M { " + type + " v = 1; }", "v = { " + rule + " }")),
+      : game(game_of(
+            "message Q { float x = 1; float y = 2; float z = 3; float w = 4; } message M { " +
+                type + " v = 1; }",
+            "v = { " + rule + " }")),
         node(game.plan->nodes[game.plan->model_of(Direction::to_client)->root]),
         bound(node.codecs.at(0)) {}
 
@@ -35,9 +39,11 @@ struct Subject {
   std::vector<Cell> hop(std::vector<Cell> values) {
     std::vector<Cell> codes(bound.codec.code_cells * batch);
     std::vector<Cell> missed(batch);
-    const bool any_missed = quantizer.quantize(bound.codec, {values.data(), codes.data(), batch, batch}, missed.data());
+    const bool any_missed =
+        quantizer.quantize(bound.codec, {values.data(), codes.data(), batch, batch}, missed.data());
     std::vector<Cell> got = restore(codes);
-    for (std::size_t at = 0; any_missed && at < got.size(); ++at) got[at] = missed[at % batch] != 0 ? values[at] : got[at];
+    for (std::size_t at = 0; any_missed && at < got.size(); ++at)
+      got[at] = missed[at % batch] != 0 ? values[at] : got[at];
     escapes += any_missed ? static_cast<std::size_t>(std::ranges::count(missed, 1)) : 0;
     rows += batch;
     return got;
@@ -64,16 +70,23 @@ void check_all_codes(const std::string& rule, auto allowed_error) {
     std::size_t faults = 0;
     for (std::uint64_t first = 0; first >> (is_sampled ? 20 : lane.width) == 0; first += batch) {
       std::vector<Cell> codes(batch);
-      for (std::size_t i = 0; i < batch; ++i) codes[i] = is_sampled ? static_cast<Cell>(choices.bits(4)) >> 1 >> choices.below(30) : static_cast<Cell>(lane.low + ((first + i) & low_bits(lane.width)));
+      for (std::size_t i = 0; i < batch; ++i)
+        codes[i] = is_sampled ? static_cast<Cell>(choices.bits(4)) >> 1 >> choices.below(30)
+                              : static_cast<Cell>(lane.low + ((first + i) & low_bits(lane.width)));
       const std::vector<Cell> points = subject.restore(codes);
       BOOST_REQUIRE(subject.carry(points) == points);
       for (Cell& code : codes) ++code;
       const std::vector<Cell> next = subject.restore(codes);
       for (const Cell nudge : {~0U, 0U, 1U}) {
         std::vector<Cell> edges(batch);
-        for (std::size_t i = 0; i < batch; ++i) edges[i] = bits_of((real(points[i]) + real(next[i])) / 2) + nudge;
+        for (std::size_t i = 0; i < batch; ++i)
+          edges[i] = bits_of((real(points[i]) + real(next[i])) / 2) + nudge;
         const std::vector<Cell> got = subject.carry(edges);
-        for (std::size_t i = 0; i < batch; ++i) faults += got[i] == edges[i] || std::abs(real(got[i]) - real(edges[i])) <= allowed_error(std::abs(real(edges[i]))) ? 0 : 1;
+        for (std::size_t i = 0; i < batch; ++i)
+          faults += got[i] == edges[i] || std::abs(real(got[i]) - real(edges[i])) <=
+                                              allowed_error(std::abs(real(edges[i])))
+                        ? 0
+                        : 1;
       }
     }
     BOOST_TEST(faults == 0U);
@@ -86,7 +99,9 @@ auto absolute(double bound) {
 }
 
 auto floating(int mantissa_bits, double least_normal) {
-  return [=](double magnitude) { return std::ldexp(std::max(magnitude, least_normal), -mantissa_bits - 1); };
+  return [=](double magnitude) {
+    return std::ldexp(std::max(magnitude, least_normal), -mantissa_bits - 1);
+  };
 }
 
 using Rotation = std::array<double, 4>;
@@ -99,7 +114,9 @@ double check_rotations(const std::string& rule, std::size_t count, auto make) {
     std::vector<Cell> values(4 * batch);
     for (std::size_t i = 0; i < batch; ++i) {
       const Rotation q = make(subject, first + i);
-      for (std::size_t part = 0; part < 4; ++part) values[part * batch + i] = bits_of(q[part] / std::hypot(std::hypot(q[0], q[1]), std::hypot(q[2], q[3])));
+      for (std::size_t part = 0; part < 4; ++part)
+        values[part * batch + i] =
+            bits_of(q[part] / std::hypot(std::hypot(q[0], q[1]), std::hypot(q[2], q[3])));
     }
     const std::vector<Cell> got = subject.carry(values);
     for (std::size_t i = 0; i < batch; ++i) {
@@ -109,7 +126,8 @@ double check_rotations(const std::string& rule, std::size_t count, auto make) {
         sent += real(values[at]) * real(values[at]);
         restored += real(got[at]) * real(got[at]);
       }
-      worst = std::max(worst, 2 * std::acos(std::min(1.0, dot / std::sqrt(sent * restored))) * 180 / std::numbers::pi);
+      worst = std::max(worst, 2 * std::acos(std::min(1.0, dot / std::sqrt(sent * restored))) * 180 /
+                                  std::numbers::pi);
     }
   }
   BOOST_TEST(worst <= subject.bound.max_error, rule << ": " << worst);
@@ -127,15 +145,23 @@ BOOST_AUTO_TEST_CASE(fixed_point_holds_on_every_code) {
   check_all_codes("max_error = 0.001", absolute(0.001));
   check_all_codes(R"(codec = "color")", absolute(0.5 / 255 + 0x1p-24));
   check_all_codes(R"(codec = "angle", unit = "degrees", step = 2)", absolute(1));
-  check_all_codes(R"(codec = "angle", unit = "radians", min = -3.1416, max = 3.1416, max_error = 0.0001)", absolute(0.0001));
+  check_all_codes(
+      R"(codec = "angle", unit = "radians", min = -3.1416, max = 3.1416, max_error = 0.0001)",
+      absolute(0.0001));
 }
 
 BOOST_AUTO_TEST_CASE(small_floats_hold_on_every_code) {
   check_all_codes(R"(codec = "half")", floating(10, 0x1p-14));
-  check_all_codes(R"(codec = "float", exponent_bits = 5, mantissa_bits = 10, bias = 8)", floating(10, 0x1p-7));
-  check_all_codes(R"(codec = "float", exponent_bits = 5, mantissa_bits = 10, bias = 15, reserved = "neither")", floating(10, 0));
-  check_all_codes(R"(codec = "float", exponent_bits = 4, mantissa_bits = 5, bias = 9, reserved = "zero")", floating(5, 0x1p-8));
-  check_all_codes(R"(codec = "float", sign = false, exponent_bits = 3, mantissa_bits = 0)", floating(0, 0x1p-2));
+  check_all_codes(R"(codec = "float", exponent_bits = 5, mantissa_bits = 10, bias = 8)",
+                  floating(10, 0x1p-7));
+  check_all_codes(
+      R"(codec = "float", exponent_bits = 5, mantissa_bits = 10, bias = 15, reserved = "neither")",
+      floating(10, 0));
+  check_all_codes(
+      R"(codec = "float", exponent_bits = 4, mantissa_bits = 5, bias = 9, reserved = "zero")",
+      floating(5, 0x1p-8));
+  check_all_codes(R"(codec = "float", sign = false, exponent_bits = 3, mantissa_bits = 0)",
+                  floating(0, 0x1p-2));
   check_all_codes("max_relative_error = 0.001", [](double magnitude) { return 0.001 * magnitude; });
 }
 
@@ -148,19 +174,26 @@ BOOST_AUTO_TEST_CASE(all_65536_halves_round_trip_as_ieee_has_them) {
     restore_minifloat(subject.bound.codec, &code, &value);
     BOOST_REQUIRE(quantize_minifloat(subject.bound.codec, &value, &again) && again == code);
     const int exponent = static_cast<int>(half >> 10 & 31);
-    const double expected = std::ldexp((half & 1023) + (exponent == 0 ? 0 : 1024), std::max(exponent, 1) - 25) * (half >= 0x8000 ? -1 : 1);
+    const double expected =
+        std::ldexp((half & 1023) + (exponent == 0 ? 0 : 1024), std::max(exponent, 1) - 25) *
+        (half >= 0x8000 ? -1 : 1);
     BOOST_REQUIRE(exponent == 31 ? !std::isfinite(real(value)) : bits_of(expected) == value);
   }
 }
 
 BOOST_AUTO_TEST_CASE(integers_hold_on_every_value_of_their_range) {
-  for (const auto& [rule, error] : {std::pair("min = -8388608, max = 8388607", 0), {"min = -70000, max = 70000, step = 10", 5}, {"max_error = 3", 3}}) {
+  for (const auto& [rule, error] : {std::pair("min = -8388608, max = 8388607", 0),
+                                    {"min = -70000, max = 70000, step = 10", 5},
+                                    {"max_error = 3", 3}}) {
     Subject subject("int32", rule);
     for (const std::int64_t start : {std::int64_t{-8392704}, std::int64_t{2147483647 - 2048}}) {
-      for (std::int64_t first = start; first < std::max<std::int64_t>(8392704, start + 1); first += batch) {
+      for (std::int64_t first = start; first < std::max<std::int64_t>(8392704, start + 1);
+           first += batch) {
         std::vector<Cell> values(batch);
         std::iota(values.begin(), values.end(), static_cast<Cell>(first));
-        const auto is_within = [error = error](Cell a, Cell b) { return std::abs(std::int64_t{static_cast<int>(a)} - static_cast<int>(b)) <= error; };
+        const auto is_within = [error = error](Cell a, Cell b) {
+          return std::abs(std::int64_t{static_cast<int>(a)} - static_cast<int>(b)) <= error;
+        };
         BOOST_REQUIRE(std::ranges::equal(values, subject.carry(values), is_within));
       }
     }
@@ -168,8 +201,10 @@ BOOST_AUTO_TEST_CASE(integers_hold_on_every_value_of_their_range) {
 }
 
 BOOST_AUTO_TEST_CASE(quaternions_hold_at_every_code_and_between) {
-  for (const char* rule : {R"(codec = "quaternion", bits = 5)", R"(codec = "quaternion_euler", bits = 5)", R"(codec = "quaternion_drop_w", bits = 6)",
-                           R"(codec = "quaternion_axis", axis = "y", bits = 14)"}) {
+  for (const char* rule :
+       {R"(codec = "quaternion", bits = 5)", R"(codec = "quaternion_euler", bits = 5)",
+        R"(codec = "quaternion_drop_w", bits = 6)",
+        R"(codec = "quaternion_axis", axis = "y", bits = 14)"}) {
     Subject shape("Q", rule);
     unsigned width = 0;
     for (const Lane& lane : shape.node.lanes) width += lane.is_structure ? 0 : lane.model.width;
@@ -202,8 +237,10 @@ BOOST_AUTO_TEST_CASE(random_quaternions_hold_and_seldom_escape) {
     if (index % 4 == 0) q[1] = q[3] * (1 + q[0] / 500);  // A near tie.
     return q;
   };
-  for (const char* rule : {"max_angle = 0.3", "max_angle = 0.001", "max_angle = 10", R"(codec = "quaternion_euler", max_angle = 0.3)",
-                           R"(codec = "quaternion_drop_w", bits = 16)", R"(codec = "quaternion_drop_w", bits = 32)"}) {
+  for (const char* rule :
+       {"max_angle = 0.3", "max_angle = 0.001", "max_angle = 10",
+        R"(codec = "quaternion_euler", max_angle = 0.3)",
+        R"(codec = "quaternion_drop_w", bits = 16)", R"(codec = "quaternion_drop_w", bits = 32)"}) {
     BOOST_TEST(check_rotations(rule, 200'000, anywhere) < 0.005, rule);
   }
 }

@@ -12,18 +12,24 @@ constexpr Direction up = Direction::to_server;
 const std::string counter = "message M { uint32 n = 1; fixed64 a = 2; string s = 3; }";
 
 struct Fixture {
-  explicit Fixture(std::optional<PlanList> client_plans = {}) : link(client_plans.value_or(PlanList{game.plan}), {game.plan}, work) {
+  explicit Fixture(std::optional<PlanList> client_plans = {})
+      : link(client_plans.value_or(PlanList{game.plan}), {game.plan}, work) {
     link.on_datagram = [&](Direction direction, Bytes datagram) {
-      if (!datagram.empty()) (direction == down ? got : got_by_server).emplace_back(datagram.begin(), datagram.end());
+      if (!datagram.empty())
+        (direction == down ? got : got_by_server).emplace_back(datagram.begin(), datagram.end());
     };
   }
 
-  ByteBuffer numbered(int n) const { return encode(game, fmt::format(R"(n: {} a: 1234567890123 s: "the same each time")", n)); }
+  ByteBuffer numbered(int n) const {
+    return encode(game, fmt::format(R"(n: {} a: 1234567890123 s: "the same each time")", n));
+  }
 
   /// Sends a numbered datagram down, and gives its packet to the caller and not to the network.
   ByteBuffer hold(int n) {
     ByteBuffer held;
-    link.on_packet = [&](Direction, Bytes packet) { return held.assign(packet.begin(), packet.end()), false; };
+    link.on_packet = [&](Direction, Bytes packet) {
+      return held.assign(packet.begin(), packet.end()), false;
+    };
     link.send(down, numbered(n));
     link.on_packet = nullptr;
     return held;
@@ -59,7 +65,8 @@ BOOST_AUTO_TEST_CASE(siphash_agrees_with_libsodium) {
     const ByteBuffer input = choices.bytes(8 + size);
     std::array<std::uint8_t, 8> expected{};
     crypto_shorthash(expected.data(), input.data(), input.size(), key.data());
-    BOOST_TEST(siphash(load<Key>(key.data()), load<std::uint64_t>(input.data()), Bytes(input).subspan(8)) == load<std::uint64_t>(expected.data()));
+    BOOST_TEST(siphash(load<Key>(key.data()), load<std::uint64_t>(input.data()),
+                       Bytes(input).subspan(8)) == load<std::uint64_t>(expected.data()));
   }
 }
 
@@ -182,7 +189,8 @@ BOOST_FIXTURE_TEST_CASE(a_stranger_gets_no_more_than_it_sent_and_no_link, Fixtur
   Choices choices(1);
   std::size_t answered = 0;
   link.on_packet = [&](Direction, Bytes packet) { return answered += packet.size(), false; };
-  std::vector<ByteBuffer> packets{write_hello({1, format_version, {game.plan->id}}), write_open({}, {}) + hex("01 000000")};
+  std::vector<ByteBuffer> packets{write_hello({1, format_version, {game.plan->id}}),
+                                  write_open({}, {}) + hex("01 000000")};
   for (int i = 0; i < 3000; ++i) packets.push_back(choices.bytes(choices.below(90)));
   for (const ByteBuffer& packet : packets) {
     answered = 0;
@@ -194,7 +202,9 @@ BOOST_FIXTURE_TEST_CASE(a_stranger_gets_no_more_than_it_sent_and_no_link, Fixtur
 
 BOOST_FIXTURE_TEST_CASE(a_replayed_opening_delivers_nothing_again, Fixture) {
   std::vector<ByteBuffer> recorded;
-  link.on_packet = [&](Direction direction, Bytes packet) { return direction != up || !recorded.emplace_back(packet.begin(), packet.end()).empty(); };
+  link.on_packet = [&](Direction direction, Bytes packet) {
+    return direction != up || !recorded.emplace_back(packet.begin(), packet.end()).empty();
+  };
   link.send(up, numbered(1));
   link.advance(1s);
   link.on_packet = nullptr;
@@ -221,7 +231,9 @@ BOOST_FIXTURE_TEST_CASE(a_reset_that_echoes_nothing_sent_is_ignored, Open) {
 
 BOOST_FIXTURE_TEST_CASE(waiting_datagrams_share_packets_of_1200_bytes, Open) {
   std::vector<std::size_t> sizes;
-  link.on_packet = [&](Direction direction, Bytes packet) { return direction != down || sizes.emplace_back(packet.size()) != 0; };
+  link.on_packet = [&](Direction direction, Bytes packet) {
+    return direction != down || sizes.emplace_back(packet.size()) != 0;
+  };
   std::vector<ByteBuffer> sent;
   for (int n = 1; n <= 100; ++n) sent.push_back(n % 10 == 0 ? hex("ff ff") : numbered(n));
   link.send(down, std::vector<Bytes>(sent.begin(), sent.end()));
@@ -234,7 +246,9 @@ BOOST_FIXTURE_TEST_CASE(waiting_datagrams_share_packets_of_1200_bytes, Open) {
 BOOST_FIXTURE_TEST_CASE(a_result_goes_whole_up_to_1452_bytes_and_is_split_beyond, Open) {
   for (const auto& [size, count] : {std::pair(1447U, 1U), {1448U, 2U}, {65507U, 56U}}) {
     std::vector<ByteBuffer> packets;
-    link.on_packet = [&](Direction, Bytes packet) { return packets.emplace_back(packet.begin(), packet.end()), false; };
+    link.on_packet = [&](Direction, Bytes packet) {
+      return packets.emplace_back(packet.begin(), packet.end()), false;
+    };
     const ByteBuffer datagram = hex("07") + Choices(size).bytes(size - 1);
     link.send(down, datagram);
     BOOST_TEST(packets.size() == count);
@@ -262,10 +276,13 @@ BOOST_FIXTURE_TEST_CASE(one_way_traffic_is_acknowledged_now_and_then, Open) {
 }
 
 BOOST_AUTO_TEST_CASE(baselines_stay_within_their_budget_and_nothing_is_lost) {
-  const Game game("syntax = \"proto3\";" + counter, "to_client = { message = \"M\", baseline_kib = 16 }\n[fields.M]\nn = { stream = true }", "M");
+  const Game game(
+      "syntax = \"proto3\";" + counter,
+      "to_client = { message = \"M\", baseline_kib = 16 }\n[fields.M]\nn = { stream = true }", "M");
   Rig rig(game);
   for (int n = 0; n < 3000; ++n) {
-    const std::string text = fmt::format(R"(n: {} s: "the same each time")", n % 3 == 0 ? n : n % 50);
+    const std::string text =
+        fmt::format(R"(n: {} s: "the same each time")", n % 3 == 0 ? n : n % 50);
     CHECK_SAME(rig.carry(text), encode(game, text));
   }
   BOOST_TEST(rig.link.client().memory_used() < 48U << 10);

@@ -15,7 +15,8 @@ void for_games(GameKind kind, std::uint64_t count, auto check) {
       if (seed % 4 == 0) game.train(RandomTraffic(game, choices, false).next(200));
       check(game, choices, work);
     } catch (const BrokenPromise& broken) {
-      BOOST_FAIL("seed " << seed << ": " << broken.what() << "\n" << game.proto_text << game.profile_text);
+      BOOST_FAIL("seed " << seed << ": " << broken.what() << "\n"
+                         << game.proto_text << game.profile_text);
     }
   }
   BOOST_TEST(work.counters.round_trips > count);
@@ -24,7 +25,8 @@ void for_games(GameKind kind, std::uint64_t count, auto check) {
 void check_lossless(const Game& game, Choices& choices, Workspace& work) {
   std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, choices.one_in(2)).next(50);
   for (ByteBuffer& datagram : datagrams) {
-    if (!datagram.empty() && choices.one_in(8)) datagram[choices.below(datagram.size())] ^= static_cast<std::uint8_t>(1 << choices.below(8));
+    if (!datagram.empty() && choices.one_in(8))
+      datagram[choices.below(datagram.size())] ^= static_cast<std::uint8_t>(1 << choices.below(8));
     if (choices.one_in(16)) datagram.resize(choices.below(2 * datagram.size() + 1));
     if (choices.one_in(50)) datagram = choices.bytes(choices.below(4000));
   }
@@ -32,7 +34,9 @@ void check_lossless(const Game& game, Choices& choices, Workspace& work) {
 }
 
 void check_lossy(const Game& game, Choices& choices, Workspace& work) {
-  check_round_trips(game.plan, Direction::to_server, RandomTraffic(game, choices, choices.one_in(2)).next(40), bounded_judge(game), work);
+  check_round_trips(game.plan, Direction::to_server,
+                    RandomTraffic(game, choices, choices.one_in(2)).next(40), bounded_judge(game),
+                    work);
 }
 
 }  // namespace
@@ -40,23 +44,43 @@ void check_lossy(const Game& game, Choices& choices, Workspace& work) {
 BOOST_AUTO_TEST_SUITE(properties)
 
 BOOST_AUTO_TEST_CASE(lossless_plans_keep_every_byte) { for_games({}, 200, check_lossless); }
-BOOST_AUTO_TEST_CASE(lossless_framings_keep_every_byte) { for_games({.is_framed = true}, 150, check_lossless); }
-BOOST_AUTO_TEST_CASE(lossy_plans_hold_their_bounds_over_two_hops) { for_games({.is_lossy = true}, 200, check_lossy); }
-BOOST_AUTO_TEST_CASE(lossy_framings_hold_their_bounds) { for_games({.is_lossy = true, .is_framed = true}, 150, check_lossy); }
+BOOST_AUTO_TEST_CASE(lossless_framings_keep_every_byte) {
+  for_games({.is_framed = true}, 150, check_lossless);
+}
+BOOST_AUTO_TEST_CASE(lossy_plans_hold_their_bounds_over_two_hops) {
+  for_games({.is_lossy = true}, 200, check_lossy);
+}
+BOOST_AUTO_TEST_CASE(lossy_framings_hold_their_bounds) {
+  for_games({.is_lossy = true, .is_framed = true}, 150, check_lossy);
+}
 
 BOOST_AUTO_TEST_CASE(a_rough_link_is_right_or_absent_and_recovers) {
   for_games({}, 100, [](const Game& game, Choices& choices, Workspace& work) {
     std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, true).next(100);
     datagrams.push_back(choices.bytes(5000));
-    check_rough_link(choices.one_in(4) ? PlanList{} : PlanList{game.plan}, {game.plan}, datagrams, choices, work);
+    check_rough_link(choices.one_in(4) ? PlanList{} : PlanList{game.plan}, {game.plan}, datagrams,
+                     choices, work);
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_hostile_peer_costs_bounded_output_and_memory) {
+  for_games({.is_lossy = true, .is_framed = true}, 100,
+            [](const Game& game, Choices& choices, Workspace& work) {
+              check_hostile_peer(game.plan, Direction::to_server,
+                                 RandomTraffic(game, choices, true).next(100), choices, work);
+            });
+}
+
 BOOST_AUTO_TEST_CASE(every_instruction_set_writes_the_same_bits) {
-  std::array<Workspace, 2> others{Workspace(InstructionSet::portable), Workspace(std::min(InstructionSet::avx2, best_instruction_set()))};
+  std::array<Workspace, 2> others{
+      Workspace(InstructionSet::portable),
+      Workspace(std::min(InstructionSet::avx2, best_instruction_set()))};
   for_games({.is_lossy = true}, 60, [&](const Game& game, Choices& choices, Workspace& work) {
     const std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, true).next(30);
-    const auto packets = [&](Workspace& with) { return check_round_trips(game.plan, Direction::to_client, datagrams, bounded_judge(game), with); };
+    const auto packets = [&](Workspace& with) {
+      return check_round_trips(game.plan, Direction::to_client, datagrams, bounded_judge(game),
+                               with);
+    };
     for (Workspace& other : others) promise(packets(other) == packets(work), "the packets differ");
   });
 }

@@ -10,15 +10,16 @@ namespace tightwire::test {
 namespace {
 
 /// Each datagram must come out the same, both without a baseline and with one, and be modelled.
-void check_survives(const std::string& declarations, std::initializer_list<const char*> datagrams, const std::string& syntax = "proto3",
-                    const std::string& rules = "") {
+void check_survives(const std::string& declarations, std::initializer_list<const char*> datagrams,
+                    const std::string& syntax = "proto3", const std::string& rules = "") {
   Rig rig(game_of(declarations, rules, syntax));
   Frame frame;
   for (const char* text : datagrams) {
     const ByteBuffer datagram = hex(text);
     for (int i = 0; i < 3; ++i) CHECK_SAME(rig.carry(datagram), datagram);
     if (datagram.empty()) continue;
-    BOOST_REQUIRE(rig.work.transcoder.scan(*rig.game.plan, *rig.game.plan->model_of(Direction::to_client), datagram, frame));
+    BOOST_REQUIRE(rig.work.transcoder.scan(
+        *rig.game.plan, *rig.game.plan->model_of(Direction::to_client), datagram, frame));
     CHECK_SAME(rig.work.transcoder.write(frame).value_or(Bytes()), datagram);
   }
 }
@@ -38,7 +39,12 @@ message M { repeated E all = 1; }
 ByteBuffer snapshot(const Game& game, int tick, auto extra) {
   ByteBuffer bytes;
   for (int i = 1; i <= 7; ++i) {
-    bytes = bytes + delimited(0x0A, encode(game, fmt::format("id: {} at {{ x: {} y: {} }}", i, i * tick, 100 - tick), "E") + extra(i));
+    bytes =
+        bytes +
+        delimited(
+            0x0A,
+            encode(game, fmt::format("id: {} at {{ x: {} y: {} }}", i, i * tick, 100 - tick), "E") +
+                extra(i));
   }
   return bytes;
 }
@@ -58,41 +64,58 @@ double steady_size(Rig& rig, int count, auto make) {
 
 BOOST_AUTO_TEST_SUITE(protobuf)
 
-BOOST_AUTO_TEST_CASE(an_empty_datagram_is_a_message) { check_survives("message M { int32 a = 1; }", {"", "08 01", ""}); }
-BOOST_AUTO_TEST_CASE(negative_zero_keeps_its_sign) { check_survives("message M { double a = 1; }", {"09 00 00 00 00 00 00 00 80"}); }
-BOOST_AUTO_TEST_CASE(packed_and_unpacked_runs_mix) { check_survives("message M { repeated int32 a = 1; }", {"0a 02 00 01 08 02 0a 01 03", "0a 00", "08 01 08 02"}); }
+BOOST_AUTO_TEST_CASE(an_empty_datagram_is_a_message) {
+  check_survives("message M { int32 a = 1; }", {"", "08 01", ""});
+}
+BOOST_AUTO_TEST_CASE(negative_zero_keeps_its_sign) {
+  check_survives("message M { double a = 1; }", {"09 00 00 00 00 00 00 00 80"});
+}
+BOOST_AUTO_TEST_CASE(packed_and_unpacked_runs_mix) {
+  check_survives("message M { repeated int32 a = 1; }",
+                 {"0a 02 00 01 08 02 0a 01 03", "0a 00", "08 01 08 02"});
+}
 
 BOOST_AUTO_TEST_CASE(map_entries_may_lack_parts_and_change_order) {
-  check_survives("message M { map<int32, int32> a = 1; }", {"0a 02 08 07", "0a 00", "0a 02 10 05", "0a 04 08 01 10 02 0a 04 08 02 10 03", "0a 04 08 02 10 03 0a 04 08 01 10 02"});
+  check_survives("message M { map<int32, int32> a = 1; }",
+                 {"0a 02 08 07", "0a 00", "0a 02 10 05", "0a 04 08 01 10 02 0a 04 08 02 10 03",
+                  "0a 04 08 02 10 03 0a 04 08 01 10 02"});
 }
 
 BOOST_AUTO_TEST_CASE(unknown_fields_keep_their_places) {
   check_survives("enum E { A = 0; B = 1; } message M { int32 a = 2; E e = 4; repeated M m = 6; }",
-                 {"10 01 18 05", "08 05 10 01", "10 01 18 05 20 01 28 09", "20 63", "32 00 38 01 32 02 10 01 38 02"});
+                 {"10 01 18 05", "08 05 10 01", "10 01 18 05 20 01 28 09", "20 63",
+                  "32 00 38 01 32 02 10 01 38 02"});
   check_survives("message M { int32 a = 1; }", {"08 01 10 05"});
 }
 
 BOOST_AUTO_TEST_CASE(zero_differs_from_absence) {
-  for (const char* field : {"oneof o { int32 a = 1; M m = 2; }", "optional int32 a = 1;", "int32 a = 1;"}) {
+  for (const char* field :
+       {"oneof o { int32 a = 1; M m = 2; }", "optional int32 a = 1;", "int32 a = 1;"}) {
     check_survives(fmt::format("message M {{ {} }}", field), {"08 00", "", "08 00", "12 00 08 00"});
   }
 }
 
 BOOST_AUTO_TEST_CASE(odd_encodings_survive) {
-  check_survives("message M { int32 a = 1; int32 b = 2; string s = 3; }",
-                 {"08 80 00", "10 01 08 01", "08 01 08 02", "88 00 01", "08 ff ff ff ff ff ff ff ff ff 01", "08 ff ff ff ff 0f", "1a 02 c3 28", "1a 81 00 41"});
+  check_survives(
+      "message M { int32 a = 1; int32 b = 2; string s = 3; }",
+      {"08 80 00", "10 01 08 01", "08 01 08 02", "88 00 01", "08 ff ff ff ff ff ff ff ff ff 01",
+       "08 ff ff ff ff 0f", "1a 02 c3 28", "1a 81 00 41"});
 }
 
 BOOST_AUTO_TEST_CASE(proto2_features_survive) {
-  check_survives(R"(message M { required int32 a = 1; optional group G = 2 { optional int32 b = 3; } optional M inner = 4; extensions 10 to 20; }
+  check_survives(
+      R"(message M { required int32 a = 1; optional group G = 2 { optional int32 b = 3; } optional M inner = 4; extensions 10 to 20; }
                     extend M { optional float e = 10; })",
-                 {"08 01 13 18 05 14", "55 00 00 80 3f 58 01", "22 04 22 02 08 01"}, "proto2");
-  Rig rig(game_of("message M { extensions 10 to 20; } extend M { optional float e = 10; }", "e = { step = 1 }", "proto2"));
+      {"08 01 13 18 05 14", "55 00 00 80 3f 58 01", "22 04 22 02 08 01"}, "proto2");
+  Rig rig(game_of("message M { extensions 10 to 20; } extend M { optional float e = 10; }",
+                  "e = { step = 1 }", "proto2"));
   CHECK_SAME(rig.carry("[e]: 1.25"), encode(rig.game, "[e]: 1"));
 }
 
 BOOST_AUTO_TEST_CASE(duplicate_keys_survive) {
-  check_survives("message M { repeated M all = 1; int32 id = 2; }", {"0a 02 10 01 0a 02 10 01", "0a 02 10 02 0a 02 10 01 0a 02 10 01"}, "proto3", R"(all = { key = "id" })");
+  check_survives("message M { repeated M all = 1; int32 id = 2; }",
+                 {"0a 02 10 01 0a 02 10 01", "0a 02 10 02 0a 02 10 01 0a 02 10 01"}, "proto3",
+                 R"(all = { key = "id" })");
 }
 
 BOOST_AUTO_TEST_CASE(a_lossy_rule_never_uncovers_or_hides_an_odd_value) {
@@ -104,8 +127,11 @@ BOOST_AUTO_TEST_CASE(a_lossy_rule_never_uncovers_or_hides_an_odd_value) {
 }
 
 BOOST_AUTO_TEST_CASE(a_quaternion_in_two_parts_stays_exact) {
-  Rig rig(game_of("message Q { float x = 1; float y = 2; float z = 3; float w = 4; } message M { Q q = 1; }", "q = { max_angle = 5 }"));
-  const ByteBuffer merged = encode(rig.game, "q { x: 0.61 w: 0.7924 }") + encode(rig.game, "q { x: 3 }");
+  Rig rig(game_of(
+      "message Q { float x = 1; float y = 2; float z = 3; float w = 4; } message M { Q q = 1; }",
+      "q = { max_angle = 5 }"));
+  const ByteBuffer merged =
+      encode(rig.game, "q { x: 0.61 w: 0.7924 }") + encode(rig.game, "q { x: 3 }");
   CHECK_SAME(rig.carry(merged), merged);
 }
 
@@ -123,37 +149,53 @@ BOOST_AUTO_TEST_CASE(an_unknown_field_costs_about_its_own_bytes) {
   };
   const std::vector<double> plain = sizes([](int) { return ByteBuffer(); });
   const std::vector<double> changing = sizes([&](int) { return hex("7d") + choices.bytes(4); });
-  const std::vector<double> repeating = sizes([](int i) { return hex("7d") + Choices(i).bytes(4); });
+  const std::vector<double> repeating =
+      sizes([](int i) { return hex("7d") + Choices(i).bytes(4); });
   for (std::size_t i = 0; i < plain.size(); ++i) BOOST_TEST(changing[i] - plain[i] <= 7 * (5 + 2));
   BOOST_TEST(repeating.back() - plain.back() <= 3);
 }
 
 BOOST_AUTO_TEST_CASE(keys_pair_elements_that_change_places) {
-  const auto size_with = [](const std::string& declarations, const std::string& rule, const char* element) {
+  const auto size_with = [](const std::string& declarations, const std::string& rule,
+                            const char* element) {
     Rig rig(game_of(declarations, rule));
     return steady_size(rig, 40, [&](int tick) {
       std::string text;
-      for (int i = 0; i < 10; ++i) text += fmt::format(fmt::runtime(element), (i + tick) % 10 + 1, ((i + tick) % 10 + 1) * 1234567);
+      for (int i = 0; i < 10; ++i)
+        text += fmt::format(fmt::runtime(element), (i + tick) % 10 + 1,
+                            ((i + tick) % 10 + 1) * 1234567);
       return encode(rig.game, text);
     });
   };
-  const std::string list = "message K { uint32 a = 1; string b = 2; } message E { K k = 1; uint32 v = 2; uint32 n = 3; } message M { repeated E all = 1; }";
+  const std::string list =
+      "message K { uint32 a = 1; string b = 2; } message E { K k = 1; uint32 v = 2; uint32 n = 3; "
+      "} message M { repeated E all = 1; }";
   const char* const element = R"(all {{ k {{ a: 1 b: "{0}" }} v: {1} n: {0} }})";
   BOOST_TEST(size_with(list, "", element) > 30);
-  for (const char* key : {R"("k")", R"("k.b")", R"(["k.a", "n"])"}) BOOST_TEST(size_with(list, fmt::format("all = {{ key = {} }}", key), element) < 14);
+  for (const char* key : {R"("k")", R"("k.b")", R"(["k.a", "n"])"})
+    BOOST_TEST(size_with(list, fmt::format("all = {{ key = {} }}", key), element) < 14);
 }
 
 BOOST_AUTO_TEST_CASE(each_member_of_an_envelope_and_each_stream_has_a_baseline) {
-  const std::string body = "message B { uint32 camera = 1; fixed32 a = 2; float b = 3; float c = 4; }";
-  const auto fields = [](int which) { return fmt::format("camera: {} a: {} b: {} c: {}", which, which * 123456789, which * 1.37, which * -9.1); };
+  const std::string body =
+      "message B { uint32 camera = 1; fixed32 a = 2; float b = 3; float c = 4; }";
+  const auto fields = [](int which) {
+    return fmt::format("camera: {} a: {} b: {} c: {}", which, which * 123456789, which * 1.37,
+                       which * -9.1);
+  };
   Rig envelope(game_of(body + "message M { oneof o { B p = 1; B q = 2; B rare = 3; } }"));
   envelope.carry("rare { " + fields(3) + " }");
-  BOOST_TEST(steady_size(envelope, 600, [&](int tick) { return encode(envelope.game, (tick % 2 == 0 ? "p { " : "q { ") + fields(1 + tick % 2) + " }"); }) <= 7);
+  BOOST_TEST(steady_size(envelope, 600, [&](int tick) {
+               return encode(envelope.game,
+                             (tick % 2 == 0 ? "p { " : "q { ") + fields(1 + tick % 2) + " }");
+             }) <= 7);
   envelope.carry("rare { " + fields(3) + " }");
   BOOST_TEST(envelope.wire_bytes <= 11U);
 
   Rig cameras(game_of(body + "message M { B b = 1; }", "[fields.B]\ncamera = { stream = true }"));
-  BOOST_TEST(steady_size(cameras, 200, [&](int tick) { return encode(cameras.game, "b { " + fields(1 + tick % 4) + " }"); }) <= 7);
+  BOOST_TEST(steady_size(cameras, 200, [&](int tick) {
+               return encode(cameras.game, "b { " + fields(1 + tick % 4) + " }");
+             }) <= 7);
 }
 
 BOOST_AUTO_TEST_CASE(strings_and_wide_ids_that_were_lately_carried_are_cheap) {
@@ -168,19 +210,27 @@ BOOST_AUTO_TEST_CASE(strings_and_wide_ids_that_were_lately_carried_are_cheap) {
 }
 
 BOOST_AUTO_TEST_CASE(a_message_within_bytes_is_chosen_by_its_sibling_or_its_url) {
-  const std::string inner = "import \"google/protobuf/any.proto\"; enum T { NO = 0; MOVE = 1; } message A { float x = 1; }";
-  Rig rig(game_of(inner + "message M { bytes payload = 1; T type = 2; google.protobuf.Any any = 3; }",
-                  "payload = { type_from = \"type\", types = { MOVE = \"A\" } }\nany = { types = [\"A\"] }\n[fields.A]\nx = { step = 1 }"));
+  const std::string inner =
+      "import \"google/protobuf/any.proto\"; enum T { NO = 0; MOVE = 1; } message A { float x = 1; "
+      "}";
+  Rig rig(
+      game_of(inner + "message M { bytes payload = 1; T type = 2; google.protobuf.Any any = 3; }",
+              "payload = { type_from = \"type\", types = { MOVE = \"A\" } }\nany = { types = "
+              "[\"A\"] }\n[fields.A]\nx = { step = 1 }"));
   CHECK_SAME(rig.carry(hex("0a 05 0d 00 00 a0 3f 10 01")), hex("0a 05 0d 00 00 80 3f 10 01"));
   CHECK_SAME(rig.carry(hex("0a 05 0d 00 00 a0 3f 10 02")), hex("0a 05 0d 00 00 a0 3f 10 02"));
-  CHECK_SAME(rig.carry(hex("0a 05 0d 00 00 a0 3f 10 01 10 02")), hex("0a 05 0d 00 00 a0 3f 10 01 10 02"));
-  CHECK_SAME(rig.carry("any { [type.googleapis.com/A] { x: 1.25 } }"), encode(rig.game, "any { [type.googleapis.com/A] { x: 1 } }"));
+  CHECK_SAME(rig.carry(hex("0a 05 0d 00 00 a0 3f 10 01 10 02")),
+             hex("0a 05 0d 00 00 a0 3f 10 01 10 02"));
+  CHECK_SAME(rig.carry("any { [type.googleapis.com/A] { x: 1.25 } }"),
+             encode(rig.game, "any { [type.googleapis.com/A] { x: 1 } }"));
   const char* const other = R"(any { type_url: "x/B" value: "\x0d\x00\x00\xa0\x3f" })";
   CHECK_SAME(rig.carry(other), encode(rig.game, other));
 }
 
 BOOST_AUTO_TEST_CASE(a_datagram_past_a_limit_travels_raw) {
-  Rig rig(game_of("message M { M inner = 1; repeated M all = 2; int64 a = 3; int64 b = 4; int64 c = 5; int64 d = 6; }"));
+  Rig rig(
+      game_of("message M { M inner = 1; repeated M all = 2; int64 a = 3; int64 b = 4; int64 c = 5; "
+              "int64 d = 6; }"));
   ByteBuffer deep;
   for (int depth = 0; depth < 5000; ++depth) deep = delimited(0x0A, deep);
   ByteBuffer many;

@@ -10,7 +10,8 @@ ByteBuffer hex(std::string_view text) {
   std::string digits(text);
   std::erase(digits, ' ');
   ByteBuffer bytes;
-  for (std::size_t at = 0; at < digits.size(); at += 2) bytes.push_back(static_cast<std::uint8_t>(std::stoi(digits.substr(at, 2), nullptr, 16)));
+  for (std::size_t at = 0; at < digits.size(); at += 2)
+    bytes.push_back(static_cast<std::uint8_t>(std::stoi(digits.substr(at, 2), nullptr, 16)));
   return bytes;
 }
 
@@ -23,7 +24,8 @@ ByteBuffer operator+(ByteBuffer front, Bytes back) {
 
 ByteBuffer encode(const Game& game, const std::string& text, const std::string& type) {
   google::protobuf::DynamicMessageFactory factory;
-  const std::unique_ptr<google::protobuf::Message> message(factory.GetPrototype(&game.profile->schema.message(type, {}))->New());
+  const std::unique_ptr<google::protobuf::Message> message(
+      factory.GetPrototype(&game.profile->schema.message(type, {}))->New());
   google::protobuf::TextFormat::Parser parser;
   parser.AllowPartialMessage(true);
   BOOST_REQUIRE_MESSAGE(parser.ParseFromString(text, message.get()), text);
@@ -32,7 +34,8 @@ ByteBuffer encode(const Game& game, const std::string& text, const std::string& 
 }
 
 Game game_of(const std::string& declarations, const std::string& rules, const std::string& syntax) {
-  return {fmt::format("syntax = \"{}\";\n{}", syntax, declarations), "to_client.message = \"M\"\n[fields.M]\n" + rules, "M"};
+  return {fmt::format("syntax = \"{}\";\n{}", syntax, declarations),
+          "to_client.message = \"M\"\n[fields.M]\n" + rules, "M"};
 }
 
 std::string error_of(const std::string& declarations, const std::string& profile) try {
@@ -42,7 +45,8 @@ std::string error_of(const std::string& declarations, const std::string& profile
   return error.what();
 }
 
-Rig::Rig(Game given) : game(std::move(given)), tally(*game.plan), link({game.plan}, {game.plan}, work) {
+Rig::Rig(Game given)
+    : game(std::move(given)), tally(*game.plan), link({game.plan}, {game.plan}, work) {
   link.network.round_trip = 0ms;
   link.open();
   work.transcoder.observe_coding(&tally);
@@ -69,7 +73,8 @@ ByteBuffer Rig::carry(Bytes datagram) {
 
 double Rig::bits(const std::string& prefix) const {
   double sum = 0;
-  for (const auto& [name, bits] : tally.by_field()) sum += name.starts_with(prefix) && !name.ends_with(":structure") ? bits : 0;
+  for (const auto& [name, bits] : tally.by_field())
+    sum += name.starts_with(prefix) && !name.ends_with(":structure") ? bits : 0;
   return sum;
 }
 

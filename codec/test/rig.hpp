@@ -19,7 +19,8 @@ ByteBuffer operator+(ByteBuffer front, Bytes back);
 ByteBuffer encode(const Game& game, const std::string& text, const std::string& type = "M");
 
 /// A proto3 game with these declarations, that sends `M` to the client under these rules for it.
-Game game_of(const std::string& declarations, const std::string& rules = "", const std::string& syntax = "proto3");
+Game game_of(const std::string& declarations, const std::string& rules = "",
+             const std::string& syntax = "proto3");
 
 /// The message of the `InputError` that compiling throws, or "no error".
 std::string error_of(const std::string& declarations, const std::string& profile);
@@ -48,5 +49,6 @@ std::vector<std::string> blocks_in(const std::string& page, const std::string& l
 }  // namespace tightwire::test
 
 #define CHECK_SAME(a, b) BOOST_TEST(::tightwire::test::hex_of(a) == ::tightwire::test::hex_of(b))
-#define CHECK_HAS(text, part) \
-  BOOST_TEST((std::string(text).find(part) != std::string::npos), "no \"" << (part) << "\" in: " << (text))
+#define CHECK_HAS(text, part)                                     \
+  BOOST_TEST((std::string(text).find(part) != std::string::npos), \
+             "no \"" << (part) << "\" in: " << (text))

@@ -52,8 +52,10 @@ struct TokenSource {
 /// Both code a run of lanes and fill in their history. They return whether the last lane was sent
 /// as unchanged, with one symbol.
 struct ColumnKernels {
-  bool (*encode)(const LaneModel* first, const LaneModel* last, const TableView& view, TokenSink& sink);
-  bool (*decode)(const LaneModel* first, const LaneModel* last, const TableView& view, const TokenSource& source);
+  bool (*encode)(const LaneModel* first, const LaneModel* last, const TableView& view,
+                 TokenSink& sink);
+  bool (*decode)(const LaneModel* first, const LaneModel* last, const TableView& view,
+                 const TokenSource& source);
 };
 
 TIGHTWIRE_DECLARE_KERNELS(ColumnKernels, column_kernels)

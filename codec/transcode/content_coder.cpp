@@ -11,7 +11,9 @@ Bytes bytes_of(const Cell& word) noexcept {
   return {reinterpret_cast<const std::uint8_t*>(&word), sizeof word};
 }
 
-unsigned bits_for(std::size_t greatest) noexcept { return static_cast<unsigned>(std::bit_width(greatest)); }
+unsigned bits_for(std::size_t greatest) noexcept {
+  return static_cast<unsigned>(std::bit_width(greatest));
+}
 
 }  // namespace
 
@@ -43,8 +45,10 @@ std::optional<TextMode> ContentCoder::code_text(Stream& stream, const Lane& lane
                                                 std::span<std::uint8_t> text, Bytes old) {
   Choice choice = Stream::encodes ? choose(lane, text, old) : Choice{};
   if (memory_ != nullptr || !lane.dictionary.empty()) {
-    const Cell context = text.size() == old.size() ? context::text_of_same_length : context::text_of_other_length;
-    choice.mode = static_cast<TextMode>(stream.symbol(lane.model.first_context + context, static_cast<Cell>(choice.mode)));
+    const Cell context =
+        text.size() == old.size() ? context::text_of_same_length : context::text_of_other_length;
+    choice.mode = static_cast<TextMode>(
+        stream.symbol(lane.model.first_context + context, static_cast<Cell>(choice.mode)));
   }
   const auto copy_of = [&](Bytes source) -> std::optional<TextMode> {
     if (Stream::encodes) return choice.mode;
@@ -75,12 +79,15 @@ std::optional<TextMode> ContentCoder::code_text(Stream& stream, const Lane& lane
     case TextMode::literal: stream.bytes(text); break;
     default: return std::nullopt;
   }
-  if (may_remember(lane, text.size()) && stream.bits(1, choice.remember ? 1 : 0) != 0) remember_later(text);
+  if (may_remember(lane, text.size()) && stream.bits(1, choice.remember ? 1 : 0) != 0)
+    remember_later(text);
   return choice.mode;
 }
 
-template std::optional<TextMode> ContentCoder::code_text(SymbolWriter&, const Lane&, std::span<std::uint8_t>, Bytes);
-template std::optional<TextMode> ContentCoder::code_text(SymbolReader&, const Lane&, std::span<std::uint8_t>, Bytes);
+template std::optional<TextMode> ContentCoder::code_text(SymbolWriter&, const Lane&,
+                                                         std::span<std::uint8_t>, Bytes);
+template std::optional<TextMode> ContentCoder::code_text(SymbolReader&, const Lane&,
+                                                         std::span<std::uint8_t>, Bytes);
 
 void ContentCoder::write_word(Cell value, Cell& token, Cell& extra) {
   if (memory_ == nullptr) return;

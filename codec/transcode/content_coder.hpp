@@ -43,7 +43,8 @@ class ContentCoder {
   };
 
   [[nodiscard]] bool may_remember(const Lane& lane, std::size_t size) const noexcept {
-    return memory_ != nullptr && lane.model.recall && size >= Memory::shortest && size <= Memory::longest;
+    return memory_ != nullptr && lane.model.recall && size >= Memory::shortest &&
+           size <= Memory::longest;
   }
   [[nodiscard]] Choice choose(const Lane& lane, Bytes text, Bytes old);
   void remember_later(Bytes value);

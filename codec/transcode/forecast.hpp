@@ -12,7 +12,8 @@ template <class P, class Cells>
 
 /// Clears the cells of the pack at `row` that are padding.
 template <class P>
-[[gnu::always_inline]] inline P::Cells real_rows(const TableView& view, std::size_t row, typename P::Cells cells) {
+[[gnu::always_inline]] inline P::Cells real_rows(const TableView& view, std::size_t row,
+                                                 typename P::Cells cells) {
   if constexpr (P::width == 1) return cells;
   return P::indexes() < static_cast<Cell>(view.rows - row) ? cells : typename P::Cells{};
 }
@@ -42,7 +43,8 @@ class Forecast {
 
   /// Stores the classes that the cells' symbols give them, and returns them.
   [[nodiscard, gnu::always_inline]] Cells classify(Cells symbols) const {
-    Cells classes = symbols <= symbol::last_class ? symbols + 1 : splat<Cells>(cell_state::constant);
+    Cells classes =
+        symbols <= symbol::last_class ? symbols + 1 : splat<Cells>(cell_state::constant);
     classes = symbols == symbol::hold ? Cells{} : classes;
     classes = symbols >= symbol::literal ? splat<Cells>(cell_state::from_memory) : classes;
     classes = fresh ? splat<Cells>(cell_state::was_fresh) : classes;
@@ -58,8 +60,11 @@ class Forecast {
     const Cells miss_of_hold = magnitude<P>(trend);
     const Cells miss_of_half = magnitude<P>(trend - Cells(P::as_signed(carried_) >> 1));
     const Cells miss_so_far = miss_of_half < miss_of_hold ? miss_of_half : miss_of_hold;
-    Cells choice = miss_of_half < miss_of_hold ? splat<Cells>(1U << cell_state::choice_shift) : Cells{};
-    choice = magnitude<P>(trend - carried_) < miss_so_far ? splat<Cells>(2U << cell_state::choice_shift) : choice;
+    Cells choice =
+        miss_of_half < miss_of_hold ? splat<Cells>(1U << cell_state::choice_shift) : Cells{};
+    choice = magnitude<P>(trend - carried_) < miss_so_far
+                 ? splat<Cells>(2U << cell_state::choice_shift)
+                 : choice;
     P::store_cells(view_.values + at_, value);
     P::store_cells(view_.trends + at_, trend);
     P::store_bytes(view_.states + at_, classes | choice);
@@ -82,8 +87,10 @@ class Forecast {
     if (model.sibling != none) {
       const Cells now = cells(view_.values, model.sibling);
       const Cells then = model.from_zero ? Cells{} : cells(view_.base_values, model.sibling);
-      change += P::from_integer(cells(view_.base_trends, model.sibling)) * (model.sibling_trend * view_.ratio);
-      change += P::from_integer(now - then) * model.sibling_change + P::from_integer(now + then) * (model.sibling_rate * view_.elapsed);
+      change += P::from_integer(cells(view_.base_trends, model.sibling)) *
+                (model.sibling_trend * view_.ratio);
+      change += P::from_integer(now - then) * model.sibling_change +
+                P::from_integer(now + then) * (model.sibling_rate * view_.elapsed);
     }
     prediction = fresh ? Cells{} : round_to_cell<P>(change) + (model.from_zero ? Cells{} : base);
   }
@@ -93,9 +100,11 @@ class Forecast {
     Cells near_past = own;
     if (model.near != none) {
       near = cells(view_.classes, model.near);
-      near_past = P::load_bytes(view_.base_states + model.near * view_.stride + row_) & cell_state::class_mask;
+      near_past = P::load_bytes(view_.base_states + model.near * view_.stride + row_) &
+                  cell_state::class_mask;
     }
-    const Cells index = cell_context<P>(model, own, near, near_past, model.far != none ? cells(view_.classes, model.far) : own);
+    const Cells index = cell_context<P>(model, own, near, near_past,
+                                        model.far != none ? cells(view_.classes, model.far) : own);
     context = (fresh ? splat<Cells>(context::fresh) : index) + model.first_context;
     context = open ? context : splat<Cells>(context::plain);
   }

@@ -11,7 +11,8 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) noexcept {
 
 }  // namespace
 
-bool Frame::add_table(const Node& node, std::size_t rows, std::uint32_t parent, std::uint32_t child) {
+bool Frame::add_table(const Node& node, std::size_t rows, std::uint32_t parent,
+                      std::uint32_t child) {
   if (rows > max_cells || tables.size() == max_tables) return false;
   cost_ += cost_of(node, rows);
   if (cost_ > max_cells) return false;
@@ -25,18 +26,20 @@ bool Frame::add_table(const Node& node, std::size_t rows, std::uint32_t parent, 
   table.first_site = static_cast<std::uint32_t>(sites_);
   table.offset = static_cast<std::uint32_t>(cells_used_);
   sites_ += rows;
-  cells_used_ += (node.kept_columns + node.lane_count) * stride + (node.lane_count * (stride + 1) + 3) / 4;
+  cells_used_ +=
+      (node.kept_columns + node.lane_count) * stride + (node.lane_count * (stride + 1) + 3) / 4;
   room_for(cells_, cells_used_);
   if (parent == none) return true;
   Table& owner = tables[parent];
   if (owner.child_count++ == 0) owner.first_child = static_cast<std::uint32_t>(tables.size() - 1);
-  table.is_in_list = owner.is_in_list ||
-                     (owner.node->kind == NodeKind::message && owner.node->children[child].rows.mask == 0);
+  table.is_in_list = owner.is_in_list || (owner.node->kind == NodeKind::message &&
+                                          owner.node->children[child].rows.mask == 0);
   return true;
 }
 
 std::uint64_t Frame::hash_row(std::uint64_t hash, const Table& table,
-                              std::span<const std::uint32_t> lanes, std::size_t row) const noexcept {
+                              std::span<const std::uint32_t> lanes,
+                              std::size_t row) const noexcept {
   for (const std::size_t lane : lanes) {
     hash = mix(hash, cells_[table.offset + lane * table.stride + row]);
     if (table.node->lanes[lane].text_column == none) continue;
@@ -86,7 +89,9 @@ void Frame::forget_history() noexcept {
 
 void Frame::trim() {
   constexpr std::size_t slack = 8192;
-  if (memory_used() <= slack + 4 * (cells_used_ * sizeof(Cell) + tables.size() * sizeof(Table) + text.size())) return;
+  if (memory_used() <=
+      slack + 4 * (cells_used_ * sizeof(Cell) + tables.size() * sizeof(Table) + text.size()))
+    return;
   cells_.resize(cells_used_);
   cells_.shrink_to_fit();
   tables.shrink_to_fit();

@@ -88,11 +88,13 @@ class Frame {
 
   /// Empty if out of bounds, which takes a plan that the compiler did not write.
   [[nodiscard]] Bytes text_at(Cell offset, Cell length) const noexcept {
-    return std::size_t{offset} + length <= text.size() ? Bytes(text).subspan(offset, length) : Bytes();
+    return std::size_t{offset} + length <= text.size() ? Bytes(text).subspan(offset, length)
+                                                       : Bytes();
   }
 
   /// The text of a lane that has one.
-  [[nodiscard]] Bytes text_of(const Table& table, std::size_t lane, std::size_t row) const noexcept {
+  [[nodiscard]] Bytes text_of(const Table& table, std::size_t lane,
+                              std::size_t row) const noexcept {
     const Cell* values = cells_.data() + table.offset + row;
     return text_at(values[std::size_t{table.node->lanes[lane].text_column} * table.stride],
                    values[lane * table.stride]);
@@ -119,7 +121,8 @@ class Frame {
   void trim();
 
   [[nodiscard]] std::size_t memory_used() const noexcept {
-    return sizeof *this + cells_.capacity() * sizeof(Cell) + tables.capacity() * sizeof(Table) + text.capacity();
+    return sizeof *this + cells_.capacity() * sizeof(Cell) + tables.capacity() * sizeof(Table) +
+           text.capacity();
   }
   [[nodiscard]] std::size_t cost() const noexcept { return cost_; }
 

@@ -3,20 +3,24 @@
 #include <algorithm>
 #include <tuple>
 
-
 namespace tightwire {
 namespace {
 
-Row row_of(const Sheet& sheet, std::size_t row) noexcept { return {sheet.cells + row, sheet.stride}; }
+Row row_of(const Sheet& sheet, std::size_t row) noexcept {
+  return {sheet.cells + row, sheet.stride};
+}
 
-CodecColumns columns_of(const Sheet& sheet) noexcept { return {sheet.cells, sheet.cells, sheet.rows, sheet.stride}; }
+CodecColumns columns_of(const Sheet& sheet) noexcept {
+  return {sheet.cells, sheet.cells, sheet.rows, sheet.stride};
+}
 
 CodecColumns columns_of(const BoundCodec& bound, const Sheet& sheet) noexcept {
   return {sheet.cells + std::size_t{bound.value_column} * sheet.stride,
           sheet.cells + std::size_t{bound.code_column} * sheet.stride, sheet.rows, sheet.stride};
 }
 
-void quantize_common_text(const BoundCodec& bound, const Sheet& sheet, const Frame& frame) noexcept {
+void quantize_common_text(const BoundCodec& bound, const Sheet& sheet,
+                          const Frame& frame) noexcept {
   for (std::size_t i = 0; i < sheet.rows; ++i) {
     const Row row = row_of(sheet, i);
     const Bytes text = frame.text_at(row[bound.text_column], row[bound.value_column]);
@@ -53,7 +57,8 @@ void clear_closed_rows(const BoundCodec& bound, const Sheet& sheet) noexcept {
   const Cell* const gate = sheet.cells + std::size_t{bound.gate.column} * sheet.stride;
   for (std::size_t row = 0; row < sheet.rows; ++row) {
     if ((gate[row] & bound.gate.mask) != 0) continue;
-    for (std::size_t i = 0; i < bound.codec.code_cells; ++i) row_of(sheet, row)[bound.code_column + i] = 0;
+    for (std::size_t i = 0; i < bound.codec.code_cells; ++i)
+      row_of(sheet, row)[bound.code_column + i] = 0;
   }
 }
 
@@ -74,14 +79,16 @@ bool for_each_exception(const Frame& frame, auto visit) {
     while (site >= frame.tables[index + 1].first_site) ++index;
 
     const Node& node = *frame.tables[index].node;
-    const Exception exception{index, static_cast<std::uint32_t>(site - frame.tables[index].first_site),
+    const Exception exception{index,
+                              static_cast<std::uint32_t>(site - frame.tables[index].first_site),
                               position, row[exception_lane::text], row[exception_lane::length]};
     const BoundCodec* escaped = nullptr;
     if (position >= node.first_escape) {
       if (position - node.first_escape >= node.codecs.size()) return false;
       escaped = &node.codecs[position - node.first_escape];
       if (escaped->value_column < node.kept_columns ||
-          frame.text_at(exception.offset, exception.length).size() != escaped->codec.value_cells * sizeof(Cell)) {
+          frame.text_at(exception.offset, exception.length).size() !=
+              escaped->codec.value_cells * sizeof(Cell)) {
         return false;
       }
     }
@@ -94,7 +101,8 @@ bool unfold_exceptions(const Frame& frame, Sheets& sheets) {
   return for_each_exception(frame, [&](const Exception& exception, const BoundCodec* escaped) {
     Sheet& sheet = sheets[exception.sheet];
     if (escaped == nullptr) {
-      if (sheet.next_exception == none) sheet.next_exception = static_cast<std::uint32_t>(sheets.exceptions.size());
+      if (sheet.next_exception == none)
+        sheet.next_exception = static_cast<std::uint32_t>(sheets.exceptions.size());
       sheets.exceptions.push_back(exception);
       return;
     }
@@ -122,7 +130,8 @@ bool FrameBuilder::build(const Plan& plan, Sheets& sheets, Frame& frame) {
     quantize(sheets, sheet, frame);
     const Table& table = frame.tables[index];
     sheet.first_site = table.first_site;
-    copy_columns(frame.cells_of(table).values, table.stride, sheet.cells, sheet.stride, node.kept_columns);
+    copy_columns(frame.cells_of(table).values, table.stride, sheet.cells, sheet.stride,
+                 node.kept_columns);
     for (std::uint32_t child = 0; child < node.children.size(); ++child) {
       const Cell rows = sheet.children[child];
       if (rows == 0 || sheets[rows].rows == 0) continue;
@@ -135,10 +144,12 @@ bool FrameBuilder::build(const Plan& plan, Sheets& sheets, Frame& frame) {
 
 void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, Frame& frame) {
   const Node& node = *sheet.node;
-  if (!sheets.is_split && quantizer_.quantize_all(node.quick_codecs, columns_of(sheet), room_for(missed_, sheet.stride))) {
+  if (!sheets.is_split && quantizer_.quantize_all(node.quick_codecs, columns_of(sheet),
+                                                  room_for(missed_, sheet.stride))) {
     for (const std::uint32_t index : node.other_codecs) quantize(sheets, sheet, index, frame);
   } else {
-    for (std::uint32_t index = 0; index < node.codecs.size(); ++index) quantize(sheets, sheet, index, frame);
+    for (std::uint32_t index = 0; index < node.codecs.size(); ++index)
+      quantize(sheets, sheet, index, frame);
   }
 }
 
@@ -154,7 +165,8 @@ void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, std::uint32_t index, F
   } else {
     any_missed = quantizer_.quantize(codec, columns_of(bound, sheet), missed);
   }
-  if (sheets.is_split && (is_rotation(codec.kind) || codec.clamp || codec.turn != 0)) {
+  if (sheets.is_split && codec.kind != CodecKind::common_text &&
+      (is_rotation(codec.kind) || codec.clamp || codec.turn != 0)) {
     std::fill_n(missed, sheet.rows, 1);
     any_missed = true;
   }
@@ -163,9 +175,12 @@ void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, std::uint32_t index, F
     const Row row = row_of(sheet, i);
     if (missed[i] == 0 || !row.is_open(bound.gate)) continue;
     std::array<Cell, max_codec_cells> value{};
-    for (std::size_t cell = 0; cell < codec.value_cells; ++cell) value[cell] = row[bound.value_column + cell];
-    const Bytes bytes(reinterpret_cast<const std::uint8_t*>(value.data()), codec.value_cells * sizeof(Cell));
-    sheets.exceptions.push_back({sheets.index_of(sheet), i, sheet.node->first_escape + index, frame.add_text(bytes), static_cast<Cell>(bytes.size())});
+    for (std::size_t cell = 0; cell < codec.value_cells; ++cell)
+      value[cell] = row[bound.value_column + cell];
+    const Bytes bytes(reinterpret_cast<const std::uint8_t*>(value.data()),
+                      codec.value_cells * sizeof(Cell));
+    sheets.exceptions.push_back({sheets.index_of(sheet), i, sheet.node->first_escape + index,
+                                 frame.add_text(bytes), static_cast<Cell>(bytes.size())});
   }
 }
 
@@ -175,7 +190,8 @@ bool FrameBuilder::quantize_rotation(const BoundCodec& bound, const Sheet& sheet
 
   for (std::size_t i = 0; i < sheet.rows; ++i) {
     const Row row = row_of(sheet, i);
-    for_absent_cells(bound, row, [&](unsigned cell, Cell value) { row[bound.value_column + cell] = value; });
+    for_absent_cells(bound, row,
+                     [&](unsigned cell, Cell value) { row[bound.value_column + cell] = value; });
   }
   if (!quantizer_.quantize(bound.codec, columns, missed)) std::fill_n(missed, sheet.rows, 0);
 
@@ -192,7 +208,9 @@ bool FrameBuilder::quantize_rotation(const BoundCodec& bound, const Sheet& sheet
 
 bool FrameBuilder::add_exceptions(const Plan& plan, Sheets& sheets, Frame& frame) {
   std::vector<Exception>& all = sheets.exceptions;
-  const auto site_of = [&](const Exception& each) { return sheets[each.sheet].first_site + each.row; };
+  const auto site_of = [&](const Exception& each) {
+    return sheets[each.sheet].first_site + each.row;
+  };
   std::ranges::sort(all, {}, [&](const Exception& each) {
     return std::tuple(site_of(each), each.position, each.offset);
   });
@@ -206,7 +224,8 @@ bool FrameBuilder::add_exceptions(const Plan& plan, Sheets& sheets, Frame& frame
       all[count++] = each;
       continue;
     }
-    if (last.offset + last.length != each.offset) std::memmove(&frame.text[last.offset + last.length], &frame.text[each.offset], each.length);
+    if (last.offset + last.length != each.offset)
+      std::memmove(&frame.text[last.offset + last.length], &frame.text[each.offset], each.length);
     last.length += each.length;
   }
 
@@ -229,15 +248,18 @@ bool FrameBuilder::add_exceptions(const Plan& plan, Sheets& sheets, Frame& frame
 
 bool FrameBuilder::unfold(Frame& frame, Sheets& sheets) {
   sheets.clear();
-  for (std::uint32_t index = 0; index < frame.tables.size() - (frame.has_exceptions ? 1 : 0); ++index) {
+  for (std::uint32_t index = 0; index < frame.tables.size() - (frame.has_exceptions ? 1 : 0);
+       ++index) {
     const Table& table = frame.tables[index];
     const Node& node = *table.node;
-    Sheet* const sheet = sheets.add(node, table.stride, index == 0 ? 0 : sheets[table.parent].depth + 1);
+    Sheet* const sheet =
+        sheets.add(node, table.stride, index == 0 ? 0 : sheets[table.parent].depth + 1);
     if (sheet == nullptr) return false;
     if (index != 0) sheets[table.parent].children[table.child] = index;
     sheet->rows = table.rows;
     sheet->first_site = table.first_site;
-    copy_columns(sheet->cells, table.stride, frame.cells_of(table).values, table.stride, node.kept_columns);
+    copy_columns(sheet->cells, table.stride, frame.cells_of(table).values, table.stride,
+                 node.kept_columns);
     std::fill(sheet->cells + std::size_t{node.kept_columns} * table.stride, sheet->children, 0);
     restore(*sheet, frame);
   }

@@ -12,18 +12,21 @@ double ratio_of(double elapsed, double before) noexcept {
   return before > 0 ? std::min(elapsed / before, greatest_ratio) : 0;
 }
 
-/// Moves each angle by whole periods to lie nearest its baseline, so that 359 to 1 is a small change.
+/// Moves each angle by whole periods to lie nearest its baseline, so that 359 to 1 is a small
+/// change.
 void unwrap(const Lane& lane, std::size_t index, const TableView& view) noexcept {
   const std::int64_t period = lane.period;
   const Flag& gate = lane.model.gate;
   for (std::size_t row = 0; row < view.rows; ++row) {
     const std::size_t at = index * view.stride + row;
     const std::size_t gate_at = gate.column * view.stride + row;
-    const bool has_both = gate.mask == 0 || (view.values[gate_at] & view.base_values[gate_at] & gate.mask) != 0;
+    const bool has_both =
+        gate.mask == 0 || (view.values[gate_at] & view.base_values[gate_at] & gate.mask) != 0;
     if (view.base_states[at] == cell_state::unpaired || !has_both) continue;
     const std::int64_t base = static_cast<std::int32_t>(view.base_values[at]);
     const std::int64_t change = static_cast<std::int32_t>(view.values[at]) - base;
-    const std::int64_t nearest = base + ((change + period / 2) % period + period) % period - period / 2;
+    const std::int64_t nearest =
+        base + ((change + period / 2) % period + period) % period - period / 2;
     if (std::abs(nearest) < std::int64_t{1} << 30) view.values[at] = static_cast<Cell>(nearest);
   }
 }
@@ -32,12 +35,15 @@ bool is_settled(const TableView& view, std::size_t lanes) noexcept {
   Cell changes = 0;
   if (view.stride == 1) {
     for (std::size_t lane = 0; lane < lanes; ++lane) {
-      changes |= (view.values[lane] ^ view.base_values[lane]) & (view.base_calm[lane] == very_calm_after ? none : 0);
+      changes |= (view.values[lane] ^ view.base_values[lane]) &
+                 (view.base_calm[lane] == very_calm_after ? none : 0);
     }
     return changes == 0;
   }
   for (std::size_t lane = 0, at = 0; lane < lanes; ++lane, at += view.stride) {
-    if (view.base_calm[lane] == very_calm_after && !same_cells(view.values + at, view.base_values + at, view.rows)) return false;
+    if (view.base_calm[lane] == very_calm_after &&
+        !same_cells(view.values + at, view.base_values + at, view.rows))
+      return false;
   }
   return true;
 }
@@ -45,7 +51,8 @@ bool is_settled(const TableView& view, std::size_t lanes) noexcept {
 }  // namespace
 
 template <class Stream>
-bool FrameCoder<Stream>::code(const Plan& plan, Frame& frame, const History& history, std::size_t most_cells) {
+bool FrameCoder<Stream>::code(const Plan& plan, Frame& frame, const History& history,
+                              std::size_t most_cells) {
   frame_ = &frame;
   baseline_ = history.baseline;
   text_size_ = reported_ = 0;
@@ -55,24 +62,30 @@ bool FrameCoder<Stream>::code(const Plan& plan, Frame& frame, const History& his
   contents.start(baseline_ != nullptr ? history.memory : nullptr, history.packet);
   frame.age = baseline_ != nullptr ? history.age : 0;
   const auto age = static_cast<double>(frame.age);
-  const Pace by_packets{age, baseline_ != nullptr ? ratio_of(age, static_cast<double>(baseline_->age)) : 0};
+  const Pace by_packets{
+      age, baseline_ != nullptr ? ratio_of(age, static_cast<double>(baseline_->age)) : 0};
 
   std::uint32_t index = 0;
   for (; index < frame.tables.size() - (frame.has_exceptions ? 1 : 0); ++index) {
-    if (!code_table(index, index == 0 ? by_packets : paces_[frame.tables[index].parent])) return false;
+    if (!code_table(index, index == 0 ? by_packets : paces_[frame.tables[index].parent]))
+      return false;
     if (!Stream::encodes && !add_children(plan, index, most_cells)) return false;
   }
 
   const Node& exceptions = plan.nodes[plan.exception_node];
-  const Cell context = baseline_ != nullptr && baseline_->has_exceptions ? context::exceptions_after_some
-                                                                         : context::exceptions_after_none;
-  const Cell any = stream.symbol(frame.tables[0].node->first_context + context, frame.has_exceptions ? 1 : 0);
+  const Cell context = baseline_ != nullptr && baseline_->has_exceptions
+                           ? context::exceptions_after_some
+                           : context::exceptions_after_none;
+  const Cell any =
+      stream.symbol(frame.tables[0].node->first_context + context, frame.has_exceptions ? 1 : 0);
   if (any != 1) {
     report(exceptions, none);
     return any == 0;
   }
   const Cell count = code_count(stream, frame.tables.back().rows);
-  if (!Stream::encodes && (!frame.add_table(exceptions, count, none, 0) || frame.cost() > most_cells)) return false;
+  if (!Stream::encodes &&
+      (!frame.add_table(exceptions, count, none, 0) || frame.cost() > most_cells))
+    return false;
   frame.has_exceptions = true;
   return code_table(index, by_packets);
 }
@@ -82,7 +95,8 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
   Table& table = frame_->tables[index];
   const Node& node = *table.node;
   const TableCells cells = frame_->cells_of(table);
-  TableView view{cells.values, cells.trends, cells.states, cells.calm, room_for(classes_, std::size_t{node.lane_count} * table.stride)};
+  TableView view{cells.values, cells.trends, cells.states, cells.calm,
+                 room_for(classes_, std::size_t{node.lane_count} * table.stride)};
   view.rows = table.rows;
   view.stride = table.stride;
   view.elapsed = pace.elapsed;
@@ -91,8 +105,11 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
   if constexpr (Stream::encodes) {
     for (const std::uint32_t lane : node.periodic_lanes) unwrap(node.lanes[lane], lane, view);
   }
-  if (view.base_calm != nullptr && std::memchr(view.base_calm, very_calm_after, node.lane_count) != nullptr) {
-    const Cell settled = stream.symbol(node.first_context + context::settled, Stream::encodes && is_settled(view, node.lane_count) ? 1 : 0);
+  if (view.base_calm != nullptr &&
+      std::memchr(view.base_calm, very_calm_after, node.lane_count) != nullptr) {
+    const Cell settled =
+        stream.symbol(node.first_context + context::settled,
+                      Stream::encodes && is_settled(view, node.lane_count) ? 1 : 0);
     if (settled > 1) return false;
     view.is_settled = settled == 1;
   }
@@ -123,17 +140,21 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
 
 /// Returns whether the last lane was sent as unchanged.
 template <class Stream>
-inline bool FrameCoder<Stream>::code_lanes(const LaneModel* first, const LaneModel* last, const TableView& view) {
+inline bool FrameCoder<Stream>::code_lanes(const LaneModel* first, const LaneModel* last,
+                                           const TableView& view) {
   if constexpr (Stream::encodes) {
     TokenSink sink{stream.tokens() + stream.size(), stream.extras() + stream.size(), &contents,
-                   [](void* self, Cell value, Cell& token, Cell& extra) { static_cast<ContentCoder*>(self)->write_word(value, token, extra); }};
+                   [](void* self, Cell value, Cell& token, Cell& extra) {
+                     static_cast<ContentCoder*>(self)->write_word(value, token, extra);
+                   }};
     const bool skipped = kernels_.encode(first, last, view, sink);
     stream.advance(static_cast<std::size_t>(sink.tokens - stream.tokens()) - stream.size());
     return skipped;
   } else {
     const TokenSource source{stream.model, stream.decoder, this, [](void* self, Cell symbol) {
                                auto& coder = *static_cast<FrameCoder*>(self);
-                               const std::optional<Cell> word = coder.contents.read_word(coder.stream, symbol);
+                               const std::optional<Cell> word =
+                                   coder.contents.read_word(coder.stream, symbol);
                                coder.failed_ |= !word;
                                return word.value_or(0);
                              }};
@@ -142,12 +163,14 @@ inline bool FrameCoder<Stream>::code_lanes(const LaneModel* first, const LaneMod
 }
 
 template <class Stream>
-bool FrameCoder<Stream>::code_text_lane(const Table& table, const LaneModel& model, TableView& view) {
+bool FrameCoder<Stream>::code_text_lane(const Table& table, const LaneModel& model,
+                                        TableView& view) {
   const std::size_t index = model.lane;
   const Lane& lane = table.node->lanes[index];
   if constexpr (Stream::encodes) {
     for (std::size_t row = 0; row < view.rows && !view.texts_differ; ++row) {
-      view.texts_differ = !std::ranges::equal(frame_->text_of(table, index, row), pairing_.base_text(index, row));
+      view.texts_differ =
+          !std::ranges::equal(frame_->text_of(table, index, row), pairing_.base_text(index, row));
     }
   }
   const bool unchanged = code_lanes(&model, &model + 1, view);
@@ -167,7 +190,8 @@ bool FrameCoder<Stream>::code_text_lane(const Table& table, const LaneModel& mod
     }
     if (offset + length > all.size()) return false;
     if (unchanged || length == 0) continue;
-    const std::optional<TextMode> mode = contents.code_text(stream, lane, std::span(all).subspan(offset, length), old);
+    const std::optional<TextMode> mode =
+        contents.code_text(stream, lane, std::span(all).subspan(offset, length), old);
     if (!mode) return false;
     if (mode != TextMode::same) view.calm[index] = 0;
   }
@@ -181,30 +205,37 @@ void FrameCoder<Stream>::read_clock(Table& table, TableView& view) const noexcep
   const Cell now = view.values[at];
   const Cell then = view.base_values[at];
   const double elapsed = table.node->clock_is_float
-                             ? static_cast<double>(std::bit_cast<float>(now)) - static_cast<double>(std::bit_cast<float>(then))
+                             ? static_cast<double>(std::bit_cast<float>(now)) -
+                                   static_cast<double>(std::bit_cast<float>(then))
                              : static_cast<std::int32_t>(now - then);
-  const bool runs = view.base_states[at] != cell_state::unpaired && elapsed >= 0x1p-32 && elapsed <= 0x1p32;
+  const bool runs =
+      view.base_states[at] != cell_state::unpaired && elapsed >= 0x1p-32 && elapsed <= 0x1p32;
   table.elapsed = view.elapsed = runs ? elapsed : 0;
   view.ratio = runs ? ratio_of(elapsed, pairing_.base_table()->elapsed) : 0;
 }
 
 template <class Stream>
-bool FrameCoder<Stream>::add_children(const Plan& plan, std::uint32_t index, std::size_t most_cells) {
+bool FrameCoder<Stream>::add_children(const Plan& plan, std::uint32_t index,
+                                      std::size_t most_cells) {
   const Table table = frame_->tables[index];
   const std::vector<Child>& children = table.node->children;
   for (std::uint32_t child = 0; child < children.size(); ++child) {
     const Child& link = children[child];
-    const Cell* const counts = frame_->cells_of(table).values + std::size_t{link.rows.column} * table.stride;
+    const Cell* const counts =
+        frame_->cells_of(table).values + std::size_t{link.rows.column} * table.stride;
     std::uint64_t rows = 0;
     for (std::size_t row = 0; row < table.rows; ++row) rows += link.rows_for(counts[row]);
     if (rows == 0) continue;
-    if (rows > max_cells || !frame_->add_table(plan.nodes[link.node], rows, index, child) || frame_->cost() > most_cells) return false;
+    if (rows > max_cells || !frame_->add_table(plan.nodes[link.node], rows, index, child) ||
+        frame_->cost() > most_cells)
+      return false;
   }
   return true;
 }
 
 template <class Stream>
-inline void FrameCoder<Stream>::report([[maybe_unused]] const Node& node, [[maybe_unused]] std::uint32_t lane) {
+inline void FrameCoder<Stream>::report([[maybe_unused]] const Node& node,
+                                       [[maybe_unused]] std::uint32_t lane) {
   if constexpr (Stream::encodes) {
     if (observer == nullptr) return;
     observer->on_tokens(node, lane, {stream.tokens() + reported_, stream.size() - reported_});

@@ -15,7 +15,8 @@ struct History {
 };
 
 /// Codes a frame against a baseline (spec, "Coding a frame"). With a `SymbolWriter` it reads the
-/// frame's values, with a `SymbolReader` it builds them; either way it fills in the frame's history.
+/// frame's values, with a `SymbolReader` it builds them; either way it fills in the frame's
+/// history.
 template <class Stream>
 class FrameCoder {
  public:
@@ -23,7 +24,8 @@ class FrameCoder {
 
   /// False past a limit or, when reading, for a stream that makes no sense. A reader's frame must
   /// hold the root's table alone, and is refused once it costs more than `most_cells`.
-  [[nodiscard]] bool code(const Plan& plan, Frame& frame, const History& history, std::size_t most_cells);
+  [[nodiscard]] bool code(const Plan& plan, Frame& frame, const History& history,
+                          std::size_t most_cells);
 
   Stream stream;
   ContentCoder contents;
@@ -35,7 +37,8 @@ class FrameCoder {
   };
 
   [[nodiscard]] bool code_table(std::uint32_t index, Pace pace);
-  [[nodiscard]] bool code_lanes(const LaneModel* first, const LaneModel* last, const TableView& view);
+  [[nodiscard]] bool code_lanes(const LaneModel* first, const LaneModel* last,
+                                const TableView& view);
   [[nodiscard]] bool code_text_lane(const Table& table, const LaneModel& model, TableView& view);
   void read_clock(Table& table, TableView& view) const noexcept;
   [[nodiscard]] bool add_children(const Plan& plan, std::uint32_t index, std::size_t most_cells);

@@ -17,7 +17,8 @@ class LayoutScanner {
       : plan_(plan), sheets_(sheets), frame_(frame), messages_(plan, sheets, frame) {}
 
   Input scan(Sheet& sheet, Input begin, Input end) {
-    if (sheet.node->kind != NodeKind::layout) return messages_.scan(sheet, begin, end) ? end : nullptr;
+    if (sheet.node->kind != NodeKind::layout)
+      return messages_.scan(sheet, begin, end) ? end : nullptr;
     const Row row = sheets_.add_row(sheet);
     if (row.first == nullptr) return nullptr;
     Input at = begin;
@@ -59,7 +60,8 @@ class LayoutScanner {
     return value == 0 ? at : nullptr;
   }
 
-  static Input extent_end(const Node& node, const Part& part, Row row, Bytes record, Input at) noexcept {
+  static Input extent_end(const Node& node, const Part& part, Row row, Bytes record,
+                          Input at) noexcept {
     const auto used = static_cast<std::size_t>(at - record.data());
     const std::size_t left = record.size() - used;
     std::size_t size = left - part.reserve;  // Any of these may wrap, and is then too large.
@@ -103,7 +105,8 @@ class LayoutScanner {
 
 }  // namespace
 
-bool scan_datagram(const Plan& plan, const Node& root, Bytes datagram, Sheets& sheets, Frame& frame) {
+bool scan_datagram(const Plan& plan, const Node& root, Bytes datagram, Sheets& sheets,
+                   Frame& frame) {
   sheets.clear();
   Sheet* const sheet = sheets.add_root(root);
   if (sheet == nullptr || datagram.empty()) return false;

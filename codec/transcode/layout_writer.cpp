@@ -51,7 +51,8 @@ class LayoutWriter {
 
  private:
   Output write_content(Sheet& sheet, const Part& part, Row row, Output to) noexcept {
-    if (part.kind == PartKind::bytes) return messages_.write_text(row[part.text_column], row[part.column], to);
+    if (part.kind == PartKind::bytes)
+      return messages_.write_text(row[part.text_column], row[part.column], to);
     const std::uint32_t child = part.child_for(row[part.column]);
     const Child& link = sheet.node->children[child];
     for (Cell count = link.rows_for(row[link.rows.column]); count > 0 && to != nullptr; --count) {
@@ -72,15 +73,19 @@ class LayoutWriter {
     const Part::Bits& bits = number.bits[part.length_bits];
     const std::size_t length = record.size() - (part.length_from_start ? 0 : start);
     const std::size_t at = row[number.column];
-    const std::size_t old_size = number.size != 0 ? number.size : varint_size(number_of(number, row));
-    if (length > bits.mask >> std::countr_zero(bits.mask) || at + old_size > record.size()) return nullptr;
+    const std::size_t old_size =
+        number.size != 0 ? number.size : varint_size(number_of(number, row));
+    if (length > bits.mask >> std::countr_zero(bits.mask) || at + old_size > record.size())
+      return nullptr;
     row[bits.column] = static_cast<Cell>(length);
     const std::uint64_t value = number_of(number, row);
     const std::size_t size = number.size != 0 ? number.size : varint_size(value);
     if (size != old_size) {
-      std::memmove(record.data() + at + size, record.data() + at + old_size, record.size() - at - old_size);
+      std::memmove(record.data() + at + size, record.data() + at + old_size,
+                   record.size() - at - old_size);
       for (const Part* later = &number + 1; later != &part; ++later) {
-        if (later->kind == PartKind::number) row[later->column] += static_cast<Cell>(size - old_size);
+        if (later->kind == PartKind::number)
+          row[later->column] += static_cast<Cell>(size - old_size);
       }
     }
     write_number(number, value, &record[at]);
@@ -93,8 +98,10 @@ class LayoutWriter {
 
 }  // namespace
 
-std::optional<Bytes> write_datagram(Sheets& sheets, const Frame& frame, std::uint8_t* buffer) noexcept {
-  const std::uint8_t* end = LayoutWriter(sheets, frame, buffer + max_datagram_size).write(sheets[0], buffer);
+std::optional<Bytes> write_datagram(Sheets& sheets, const Frame& frame,
+                                    std::uint8_t* buffer) noexcept {
+  const std::uint8_t* end =
+      LayoutWriter(sheets, frame, buffer + max_datagram_size).write(sheets[0], buffer);
   if (end == nullptr) return std::nullopt;
   return Bytes(buffer, end);
 }

@@ -24,7 +24,8 @@ Memory::Advice Memory::advise(Cell slot, Bytes value, SequenceNumber now) noexce
     entry.recalled = now;
     return Advice::recall;
   }
-  return entry.recalled != 0 && now - entry.recalled <= protected_packets ? Advice::literal : Advice::remember;
+  return entry.recalled != 0 && now - entry.recalled <= protected_packets ? Advice::literal
+                                                                          : Advice::remember;
 }
 
 Bytes Memory::recall(Cell slot, SequenceNumber now) const noexcept {

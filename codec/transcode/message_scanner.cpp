@@ -14,7 +14,8 @@ enum WireType : std::uint8_t { varint, fixed64, delimited, start_group, end_grou
 /// The start of a delimited field's content, which `value` bytes follow. Null if it is cut short.
 [[gnu::always_inline]] inline Varint read_length(Input at, Input end) noexcept {
   const Varint length = read_varint(at, end);
-  const bool fits = length.next != nullptr && length.value <= static_cast<std::size_t>(end - length.next);
+  const bool fits =
+      length.next != nullptr && length.value <= static_cast<std::size_t>(end - length.next);
   return {fits ? length.next : nullptr, fits ? length.value : 0, fits && length.canonical};
 }
 
@@ -62,7 +63,8 @@ bool MessageScanner::scan(Sheet& sheet, Input at, Input end) {
   return true;
 }
 
-[[gnu::always_inline]] inline Input MessageScanner::scan_value(const Field& field, Row row, Input at, Input end) {
+[[gnu::always_inline]] inline Input MessageScanner::scan_value(const Field& field, Row row,
+                                                               Input at, Input end) {
   std::uint64_t value = 0;
   bool wide = false;
   if (field.kind == FieldKind::fixed32) {
@@ -83,7 +85,8 @@ bool MessageScanner::scan(Sheet& sheet, Input at, Input end) {
     wide = field.kind == FieldKind::uint64 || field.kind == FieldKind::sint64;
     const auto cell = static_cast<Cell>(value);
     const bool extends_sign = field.kind == FieldKind::int32 || field.kind == FieldKind::sint32;
-    if (!wide && (value != (extends_sign ? sign_extend(cell) : cell) || cell - field.low > field.span)) {
+    if (!wide &&
+        (value != (extends_sign ? sign_extend(cell) : cell) || cell - field.low > field.span)) {
       return nullptr;
     }
     if (field.kind == FieldKind::text) {
@@ -147,14 +150,17 @@ bool MessageScanner::scan_fields(Sheet& sheet, Row row, const Field* first, Inpu
   return true;
 }
 
-[[gnu::always_inline]] inline Input MessageScanner::scan_nested(const Field& field, Message& message, Input at) {
+[[gnu::always_inline]] inline Input MessageScanner::scan_nested(const Field& field,
+                                                                Message& message, Input at) {
   const Varint length = read_length(at, message.end);
   if (!length.canonical) return nullptr;
   const Input end = length.next + length.value;
   const Node& node = *message.sheet.node;
   if (field.kind == FieldKind::inlined) {
     message.row.set(field.present);
-    return scan_fields(message.sheet, message.row, &node.fields[field.nested], length.next, end) ? end : fail();
+    return scan_fields(message.sheet, message.row, &node.fields[field.nested], length.next, end)
+               ? end
+               : fail();
   }
 
   std::uint32_t child = field.child;
@@ -182,8 +188,9 @@ std::uint32_t MessageScanner::embedded_child(const Field& field, const Message& 
       type_name = as_text({read_varint(tag.next, at).next, at});
       type_name.remove_prefix(type_name.rfind('/') + 1);
     } else {
-      number = (tag.value & 7) == varint ? read_varint(tag.next, at).value
-                                         : load_little(tag.next, static_cast<std::size_t>(at - tag.next));
+      number = (tag.value & 7) == varint
+                   ? read_varint(tag.next, at).value
+                   : load_little(tag.next, static_cast<std::size_t>(at - tag.next));
     }
   }
   for (const Case& each : embedding.cases) {
@@ -253,7 +260,8 @@ Input MessageScanner::scan_exception(Message& message, const Field*& cursor, Inp
   const Varint tag = read_varint(at, message.end);
   const Input end = skip_field(tag.value, tag.next, message.end);
   if (end == nullptr) return nullptr;
-  const bool after_elements = cursor->kind == FieldKind::repeated && message.row[cursor->column] != 0;
+  const bool after_elements =
+      cursor->kind == FieldKind::repeated && message.row[cursor->column] != 0;
   sheets_.exceptions.push_back({sheets_.index_of(message.sheet), message.sheet.rows - 1,
                                 cursor[after_elements ? 1 : 0].position, frame_.add_text({at, end}),
                                 static_cast<Cell>(end - at)});

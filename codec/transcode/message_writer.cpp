@@ -40,7 +40,8 @@ inline Output MessageWriter::close_length(Output content, Output end) const noex
   return end + more;
 }
 
-[[gnu::always_inline]] inline Output MessageWriter::write_value(const Field& field, Row row, Output to) const noexcept {
+[[gnu::always_inline]] inline Output MessageWriter::write_value(const Field& field, Row row,
+                                                                Output to) const noexcept {
   const Cell cell = row[field.column];
   const auto wide = [&] { return std::uint64_t{row[field.column + 1]} << 32 | cell; };
   switch (field.kind) {
@@ -59,7 +60,8 @@ template <bool with_exceptions>
 Output MessageWriter::write_fields(Sheet& sheet, Row row, const Field* field, Output to) noexcept {
   for (;; ++field) {
     if constexpr (with_exceptions) {
-      to = write_exception(sheet, static_cast<std::uint32_t>(row.first - sheet.cells), field->position, to);
+      to = write_exception(sheet, static_cast<std::uint32_t>(row.first - sheet.cells),
+                           field->position, to);
       if (to == nullptr) return nullptr;
     }
     const FieldKind kind = field->kind;
@@ -71,9 +73,10 @@ Output MessageWriter::write_fields(Sheet& sheet, Row row, const Field* field, Ou
       continue;
     }
     if (kind <= FieldKind::text) {
-      const bool present = field->present.mask != 0
-                               ? row.holds(field->present)
-                               : (row[field->column] | (is_wide(kind) ? row[field->column + 1] : 0)) != 0;
+      const bool present =
+          field->present.mask != 0
+              ? row.holds(field->present)
+              : (row[field->column] | (is_wide(kind) ? row[field->column + 1] : 0)) != 0;
       // Writing first and taking it back spares a branch on the game's data.
       const Output end = write_value(*field, row, write_tag(*field, to));
       to = present ? end : to;
@@ -82,7 +85,8 @@ Output MessageWriter::write_fields(Sheet& sheet, Row row, const Field* field, Ou
     } else if (kind == FieldKind::inlined) {
       if (!row.holds(field->present)) continue;
       const Output content = write_tag(*field, to) + 1;
-      to = close_length(content, write_fields<with_exceptions>(sheet, row, &sheet.node->fields[field->nested], content));
+      to = close_length(content, write_fields<with_exceptions>(
+                                     sheet, row, &sheet.node->fields[field->nested], content));
     } else if (row.holds(field->present)) {
       to = write_children(*field, sheet, row, to);
     }
@@ -90,7 +94,8 @@ Output MessageWriter::write_fields(Sheet& sheet, Row row, const Field* field, Ou
   }
 }
 
-Output MessageWriter::write_children(const Field& field, Sheet& parent, Row row, Output to) noexcept {
+Output MessageWriter::write_children(const Field& field, Sheet& parent, Row row,
+                                     Output to) noexcept {
   const Node& node = *parent.node;
   std::uint32_t child = field.child;
   if (field.kind == FieldKind::embedded) {

@@ -34,7 +34,8 @@ class MessageWriter {
   template <bool with_exceptions>
   [[nodiscard]] Output write_fields(Sheet& sheet, Row row, const Field* field, Output to) noexcept;
   [[nodiscard]] Output write_value(const Field& field, Row row, Output to) const noexcept;
-  [[nodiscard]] Output write_children(const Field& field, Sheet& parent, Row row, Output to) noexcept;
+  [[nodiscard]] Output write_children(const Field& field, Sheet& parent, Row row,
+                                      Output to) noexcept;
   [[nodiscard]] Output write_element(Sheet& sheet, const Field* tagged, Output to) noexcept;
   [[nodiscard]] Output write_exception(Sheet& sheet, std::uint32_t row, std::uint32_t position,
                                        Output to) noexcept;

@@ -21,7 +21,8 @@ class CodingObserver {
   virtual void on_tokens(const Node& node, std::uint32_t lane, std::span<const Cell> tokens) = 0;
 
   /// A table has been coded. `view` holds its baseline, row for row.
-  virtual void on_table(const Frame& /*frame*/, const Table& /*table*/, const TableView& /*view*/) {}
+  virtual void on_table(const Frame& /*frame*/, const Table& /*table*/, const TableView& /*view*/) {
+  }
 
   /// Whether all that was reported since the last call is sent. If not, the datagram goes raw or is
   /// coded again for another packet.

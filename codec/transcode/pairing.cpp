@@ -24,7 +24,8 @@ bool Pairing::pair_next(Stream& stream, TableView& view) {
       const Cell map = table.node->first_context;
       const bool moved = Stream::encodes && pair_by_key(table, *base, keys);
       const Cell reordered = stream.symbol(map + context::reordered, moved ? 1 : 0);
-      if (reordered > 1 || (reordered == 1 && !code_pairs(stream, map + context::pairing))) return false;
+      if (reordered > 1 || (reordered == 1 && !code_pairs(stream, map + context::pairing)))
+        return false;
     }
   }
   align(table, base, view);
@@ -40,7 +41,8 @@ const Table* Pairing::find_base_table(const Table& table) const noexcept {
   if (table.parent == none) return baseline_->has_exceptions ? &baseline_->tables.back() : nullptr;
   const Table* const parent = base_tables_[table.parent];
   if (parent == nullptr) return nullptr;
-  const auto children = std::span(baseline_->tables).subspan(parent->first_child, parent->child_count);
+  const auto children =
+      std::span(baseline_->tables).subspan(parent->first_child, parent->child_count);
   const auto found = std::ranges::lower_bound(children, table.child, {}, &Table::child);
   return found != children.end() && found->child == table.child ? &*found : nullptr;
 }
@@ -48,28 +50,32 @@ const Table* Pairing::find_base_table(const Table& table) const noexcept {
 void Pairing::find_groups(const Table& table, const Table& base) {
   groups_.clear();
   const Table* const parent = table.parent == none ? nullptr : &frame_->tables[table.parent];
-  if (parent == nullptr ||
-      (parent->rows == 1 && base_tables_[table.parent]->rows == 1 && pairs_[parent->first_site] == 0)) {
+  if (parent == nullptr || (parent->rows == 1 && base_tables_[table.parent]->rows == 1 &&
+                            pairs_[parent->first_site] == 0)) {
     groups_.push_back({0, table.rows, 0, base.rows});
     return;
   }
   const Table& base_parent = *base_tables_[table.parent];
   const Child& link = parent->node->children[table.child];
   const auto rows_of = [&](const Frame& frame, const Table& owner, std::size_t row) {
-    return link.rows_for(frame.cells_of(owner).values[std::size_t{link.rows.column} * owner.stride + row]);
+    return link.rows_for(
+        frame.cells_of(owner).values[std::size_t{link.rows.column} * owner.stride + row]);
   };
   // The limits matter only for a plan whose counts the scanner does not keep true.
   std::uint32_t* const starts = room_for(base_starts_, std::size_t{base_parent.rows} + 1);
   for (std::uint32_t row = 0; row < base_parent.rows; ++row) {
-    starts[row + 1] = starts[row] + std::min(rows_of(*baseline_, base_parent, row), base.rows - starts[row]);
+    starts[row + 1] =
+        starts[row] + std::min(rows_of(*baseline_, base_parent, row), base.rows - starts[row]);
   }
   std::uint32_t first = 0;
   for (std::uint32_t row = 0; row < parent->rows; ++row) {
     const std::uint32_t left = table.rows - first;
-    const std::uint32_t count = row + 1 == parent->rows ? left : std::min(rows_of(*frame_, *parent, row), left);
+    const std::uint32_t count =
+        row + 1 == parent->rows ? left : std::min(rows_of(*frame_, *parent, row), left);
     const std::uint32_t pair = pairs_[parent->first_site + row];
-    groups_.push_back(pair == none ? Group{first, count, 0, 0}
-                                   : Group{first, count, starts[pair], starts[pair + 1] - starts[pair]});
+    groups_.push_back(pair == none
+                          ? Group{first, count, 0, 0}
+                          : Group{first, count, starts[pair], starts[pair + 1] - starts[pair]});
     first += count;
   }
 }
@@ -83,7 +89,8 @@ void Pairing::pair_by_position() noexcept {
 }
 
 /// Returns whether any row's counterpart is not the one at its position.
-bool Pairing::pair_by_key(const Table& table, const Table& base, std::span<const std::uint32_t> keys) {
+bool Pairing::pair_by_key(const Table& table, const Table& base,
+                          std::span<const std::uint32_t> keys) {
   const auto is_unchanged = [&](std::size_t lane) {
     return table.node->lanes[lane].text_column == none &&
            same_cells(frame_->cells_of(table).values + lane * table.stride,
@@ -98,7 +105,8 @@ bool Pairing::pair_by_key(const Table& table, const Table& base, std::span<const
   const auto base_key = [&](std::uint32_t row) { return baseline_->hash_row(0, base, keys, row); };
   const auto search = [&](std::uint64_t key, const Group& group) {
     if (keyed_rows_.empty()) {
-      for (std::uint32_t row = 0; row < base.rows; ++row) keyed_rows_.push_back({base_key(row), row});
+      for (std::uint32_t row = 0; row < base.rows; ++row)
+        keyed_rows_.push_back({base_key(row), row});
       std::ranges::sort(keyed_rows_);
     }
     const auto found = std::ranges::lower_bound(keyed_rows_, KeyedRow{key, group.base_first});
@@ -110,9 +118,11 @@ bool Pairing::pair_by_key(const Table& table, const Table& base, std::span<const
   bool moved = false;
   for (const Group& group : groups_) {
     std::uint32_t expected = group.base_first;
-    for (std::uint32_t row = group.first; group.base_count != 0 && row < group.first + group.count; ++row) {
+    for (std::uint32_t row = group.first; group.base_count != 0 && row < group.first + group.count;
+         ++row) {
       const std::uint64_t key = frame_->hash_row(0, table, keys, row);
-      const bool in_step = expected < group.base_first + group.base_count && base_key(expected) == key;
+      const bool in_step =
+          expected < group.base_first + group.base_count && base_key(expected) == key;
       const std::uint32_t pair = in_step ? expected : search(key, group);
       moved |= pair != rows_[row];
       rows_[row] = pair;
@@ -126,18 +136,20 @@ template <class Stream>
 bool Pairing::code_pairs(Stream& stream, Cell context) {
   for (const Group& group : groups_) {
     std::uint32_t expected = group.base_first;
-    for (std::uint32_t row = group.first; group.base_count != 0 && row < group.first + group.count; ++row) {
+    for (std::uint32_t row = group.first; group.base_count != 0 && row < group.first + group.count;
+         ++row) {
       std::uint32_t& pair = rows_[row];
       const Cell distance = pair < expected ? expected - pair : pair - expected;
-      const Cell length =
-          stream.symbol(context, pair == none ? symbol::hold : static_cast<Cell>(std::bit_width(distance)));
+      const Cell length = stream.symbol(
+          context, pair == none ? symbol::hold : static_cast<Cell>(std::bit_width(distance)));
       if (length == symbol::hold) {
         pair = none;
         continue;
       }
       if (length > symbol::last_class) return false;
       const Cell top = length == 0 ? 0 : Cell{1} << (length - 1);
-      const Cell extra = stream.bits(length, length == 0 ? 0 : (distance ^ top) << 1 | (pair < expected ? 1 : 0));
+      const Cell extra =
+          stream.bits(length, length == 0 ? 0 : (distance ^ top) << 1 | (pair < expected ? 1 : 0));
       pair = (extra & 1) != 0 ? expected - (top | extra >> 1) : expected + (top | extra >> 1);
       if (pair - group.base_first >= group.base_count) return false;
       expected = pair + 1;

@@ -42,7 +42,8 @@ class Pairing {
   [[nodiscard]] const Table* find_base_table(const Table& table) const noexcept;
   void find_groups(const Table& table, const Table& base);
   void pair_by_position() noexcept;
-  [[nodiscard]] bool pair_by_key(const Table& table, const Table& base, std::span<const std::uint32_t> keys);
+  [[nodiscard]] bool pair_by_key(const Table& table, const Table& base,
+                                 std::span<const std::uint32_t> keys);
   template <class Stream>
   [[nodiscard]] bool code_pairs(Stream& stream, Cell context);
   void align(const Table& table, const Table* base, TableView& view);

@@ -25,7 +25,9 @@ struct Row {
   Cell* first;
   std::size_t stride;
 
-  [[nodiscard]] Cell& operator[](std::size_t column) const noexcept { return first[column * stride]; }
+  [[nodiscard]] Cell& operator[](std::size_t column) const noexcept {
+    return first[column * stride];
+  }
   [[nodiscard]] bool holds(const Flag& flag) const noexcept {
     return ((*this)[flag.column] & flag.mask) == flag.match;
   }

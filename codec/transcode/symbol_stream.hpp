@@ -30,8 +30,9 @@ class SymbolWriter {
   void bytes(std::span<std::uint8_t> content) {
     for (std::size_t at = 0; at < content.size(); at += 4) {
       const std::size_t size = std::min<std::size_t>(4, content.size() - at);
-      bits(static_cast<unsigned>(8 * size), size == 4 ? load<Cell>(&content[at])
-                                                      : static_cast<Cell>(load_little(&content[at], size)));
+      bits(static_cast<unsigned>(8 * size),
+           size == 4 ? load<Cell>(&content[at])
+                     : static_cast<Cell>(load_little(&content[at], size)));
     }
   }
 

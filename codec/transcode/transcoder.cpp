@@ -12,7 +12,8 @@ Transcoder::Transcoder(InstructionSet set)
       decoder_(set),
       datagram_(new std::uint8_t[datagram_buffer_size]) {}
 
-std::optional<std::size_t> Transcoder::scan(const Plan& plan, const DirectionPlan& direction, Bytes datagram, Frame& frame) {
+std::optional<std::size_t> Transcoder::scan(const Plan& plan, const DirectionPlan& direction,
+                                            Bytes datagram, Frame& frame) {
   frame.clear();
   if (!scan_datagram(plan, plan.nodes[direction.root], datagram, sheets_, frame) ||
       !builder_.build(plan, sheets_, frame)) {
@@ -28,12 +29,14 @@ std::optional<Bytes> Transcoder::write(Frame& frame) {
   return write_datagram(sheets_, frame, datagram_.get());
 }
 
-std::optional<Bytes> Transcoder::encode(const Plan& plan, Frame& frame, const History& history, Preamble preamble) {
+std::optional<Bytes> Transcoder::encode(const Plan& plan, Frame& frame, const History& history,
+                                        Preamble preamble) {
   SymbolWriter& symbols = encoder_.stream;
   symbols.clear();
   if (!encoder_.code(plan, frame, history, max_cells)) return std::nullopt;
-  const auto [data, size] = entropy_.write(plan.entropy(), preamble, symbols.tokens(), symbols.extras(),
-                                           symbols.size(), room_for(coded_, coded_size_bound(symbols.size())));
+  const auto [data, size] =
+      entropy_.write(plan.entropy(), preamble, symbols.tokens(), symbols.extras(), symbols.size(),
+                     room_for(coded_, coded_size_bound(symbols.size())));
   return Bytes(data, size);
 }
 

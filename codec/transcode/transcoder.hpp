@@ -6,21 +6,24 @@
 
 namespace tightwire {
 
-/// Datagram to frame to bits, and back. It holds only scratch memory, which it reuses, so one serves
-/// all the links and plans of a thread. A result lasts until the next call of the same method.
+/// Datagram to frame to bits, and back. It holds only scratch memory, which it reuses, so one
+/// serves all the links and plans of a thread. A result lasts until the next call of the same
+/// method.
 class Transcoder {
  public:
   explicit Transcoder(InstructionSet set = best_instruction_set());
 
   /// Gives the greater of the datagram's sizes now and once restored, or nothing if it cannot be
   /// modelled and must travel raw.
-  [[nodiscard]] std::optional<std::size_t> scan(const Plan& plan, const DirectionPlan& direction, Bytes datagram, Frame& frame);
+  [[nodiscard]] std::optional<std::size_t> scan(const Plan& plan, const DirectionPlan& direction,
+                                                Bytes datagram, Frame& frame);
 
   /// The datagram that a frame stands for, or nothing if it stands for none.
   [[nodiscard]] std::optional<Bytes> write(Frame& frame);
 
   /// Nothing if the frame is past a limit.
-  [[nodiscard]] std::optional<Bytes> encode(const Plan& plan, Frame& frame, const History& history, Preamble preamble);
+  [[nodiscard]] std::optional<Bytes> encode(const Plan& plan, Frame& frame, const History& history,
+                                            Preamble preamble);
 
   /// Reads a frame of up to `most_cells`, and leaves `bits` after it. False if it makes no sense.
   [[nodiscard]] bool decode(const Plan& plan, const DirectionPlan& direction, BitReader& bits,
@@ -48,7 +51,8 @@ class Transcoder {
   FrameCoder<SymbolReader> decoder_;
   EscapeObserver* escapes_ = nullptr;
   ByteBuffer coded_;
-  std::unique_ptr<std::uint8_t[]> datagram_;  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
+  std::unique_ptr<std::uint8_t[]>
+      datagram_;  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
 };
 
 }  // namespace tightwire

@@ -22,6 +22,7 @@ class Adapter {
 };
 
 /// This program's own codec. A request that makes no sense gets `unsupported`.
-[[nodiscard]] std::unique_ptr<Adapter> make_builtin_adapter(InstructionSet set = best_instruction_set());
+[[nodiscard]] std::unique_ptr<Adapter> make_builtin_adapter(
+    InstructionSet set = best_instruction_set());
 
 }  // namespace tightwire

@@ -8,7 +8,9 @@
 int main(int argc, char** argv) {
   using namespace tightwire;
   const auto cap = static_cast<InstructionSet>(argc > 1 ? argv[1][0] - '0' : 2);
-  const std::unique_ptr<Adapter> adapter = make_builtin_adapter(std::min(cap, best_instruction_set()));
+  const std::unique_ptr<Adapter> adapter =
+      make_builtin_adapter(std::min(cap, best_instruction_set()));
   std::ios::sync_with_stdio(false);
-  for (std::string request; std::getline(std::cin, request);) std::cout << adapter->ask(request) << '\n' << std::flush;
+  for (std::string request; std::getline(std::cin, request);)
+    std::cout << adapter->ask(request) << '\n' << std::flush;
 }

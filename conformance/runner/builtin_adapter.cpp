@@ -8,7 +8,9 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-std::uint64_t number_in(const Words& words, std::size_t index) { return std::stoull(std::string(words.at(index))); }
+std::uint64_t number_in(const Words& words, std::size_t index) {
+  return std::stoull(std::string(words.at(index)));
+}
 
 template <class T>
 T bytes_in(const Words& words, std::size_t index) {
@@ -22,7 +24,9 @@ struct Transcript final : LinkOutput, Packer::Outlet {
   explicit Transcript(bool is_tagged) : is_tagged(is_tagged) {}
 
   void on_packet(Bytes packet) override { text += " p:" + to_hex(packet); }
-  void on_datagram(Bytes datagram) override { text += (is_tagged ? " d:" : " ") + to_hex(datagram); }
+  void on_datagram(Bytes datagram) override {
+    text += (is_tagged ? " d:" : " ") + to_hex(datagram);
+  }
   [[nodiscard]] SequenceNumber next_sequence() const noexcept override { return 1; }
   void send_body(Bytes body, Io& /*io*/) override { text += " " + to_hex(body); }
 
@@ -50,7 +54,8 @@ class BuiltinAdapter final : public Adapter {
     } else if (verb == "plan") {
       plans_.push_back(Plan::load(from_hex(words.at(1))));
     } else if (verb == "client") {
-      client_.emplace(ClientLink::Options{plans_in(words), sizes_in(words)}, bytes_in<ClientLink::Seed>(words, 1));
+      client_.emplace(ClientLink::Options{plans_in(words), sizes_in(words)},
+                      bytes_in<ClientLink::Seed>(words, 1));
     } else if (verb == "server") {
       server_.emplace(bytes_in<Key>(words, 1), plans_in(words), sizes_in(words));
     } else {
@@ -72,35 +77,47 @@ class BuiltinAdapter final : public Adapter {
 
   static PacketSizes sizes_in(const Words& words) {
     const PacketSizes sizes{number_in(words, 2), number_in(words, 3)};
-    if (sizes.shared < PacketSizes::least || sizes.whole < sizes.shared || sizes.whole > max_datagram_size) throw std::out_of_range("sizes");
+    if (sizes.shared < PacketSizes::least || sizes.whole < sizes.shared ||
+        sizes.whole > max_datagram_size)
+      throw std::out_of_range("sizes");
     return sizes;
   }
 
   /// Runs the value as one row of many, so that it takes the path that most traffic does.
   [[nodiscard]] std::string run_codec(const Words& words) const {
     constexpr std::size_t stride = 8;
-    const FieldCodec& codec = plans_.at(number_in(words, 1))->nodes.at(number_in(words, 2)).codecs.at(number_in(words, 3)).codec;
+    const FieldCodec& codec = plans_.at(number_in(words, 1))
+                                  ->nodes.at(number_in(words, 2))
+                                  .codecs.at(number_in(words, 3))
+                                  .codec;
     const bool quantizes = words[0] == "quantize";
     const ByteBuffer given = from_hex(words.at(4));
-    if (codec.kind == CodecKind::common_text || given.size() != sizeof(Cell) * (quantizes ? codec.value_cells : codec.code_cells)) return "unsupported";
+    if (codec.kind == CodecKind::common_text ||
+        given.size() != sizeof(Cell) * (quantizes ? codec.value_cells : codec.code_cells))
+      return "unsupported";
     std::array<Cell, max_codec_cells * stride> input{};
     std::array<Cell, max_codec_cells * stride> output{};
-    for (std::size_t i = 0; i < given.size() / sizeof(Cell); ++i) input[i * stride] = load<Cell>(&given[i * sizeof(Cell)]);
+    for (std::size_t i = 0; i < given.size() / sizeof(Cell); ++i)
+      input[i * stride] = load<Cell>(&given[i * sizeof(Cell)]);
     std::string verdict = "ok ";
     if (quantizes) {
       std::array<Cell, stride> missed{};
-      verdict = quantizer_.quantize(codec, {input.data(), output.data(), 1, stride}, missed.data()) ? "missed " : "held ";
+      verdict = quantizer_.quantize(codec, {input.data(), output.data(), 1, stride}, missed.data())
+                    ? "missed "
+                    : "held ";
     } else {
       quantizer_.restore(codec, {output.data(), input.data(), 1, stride});
     }
     ByteBuffer result(sizeof(Cell) * (quantizes ? codec.code_cells : codec.value_cells));
-    for (std::size_t i = 0; i < result.size() / sizeof(Cell); ++i) store(&result[i * sizeof(Cell)], output[i * stride]);
+    for (std::size_t i = 0; i < result.size() / sizeof(Cell); ++i)
+      store(&result[i * sizeof(Cell)], output[i * stride]);
     return verdict + to_hex(result);
   }
 
   std::string run_body(const Words& words) {
     const Plan* const plan = plans_.at(number_in(words, 1)).get();
-    const Direction direction = words.at(2) == "to_server" ? Direction::to_server : Direction::to_client;
+    const Direction direction =
+        words.at(2) == "to_server" ? Direction::to_server : Direction::to_client;
     const ByteBuffer given = from_hex(words.at(3));
     const Bytes bytes = given;
     Transcript transcript(false);
@@ -127,7 +144,8 @@ class BuiltinAdapter final : public Adapter {
     } else {
       end.poll(io);
     }
-    return (end.deadline() == never ? "never" : std::to_string(end.deadline().count())) + transcript.text;
+    return (end.deadline() == never ? "never" : std::to_string(end.deadline().count())) +
+           transcript.text;
   }
 
   Quantizer quantizer_;
@@ -139,6 +157,8 @@ class BuiltinAdapter final : public Adapter {
 
 }  // namespace
 
-std::unique_ptr<Adapter> make_builtin_adapter(InstructionSet set) { return std::make_unique<BuiltinAdapter>(set); }
+std::unique_ptr<Adapter> make_builtin_adapter(InstructionSet set) {
+  return std::make_unique<BuiltinAdapter>(set);
+}
 
 }  // namespace tightwire

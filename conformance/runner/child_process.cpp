@@ -86,17 +86,22 @@ bool ChildProcess::read_some() {
   return size != 0;
 }
 
-ChildProcess::Outcome ChildProcess::exchange(std::string_view input, std::size_t most_output, Deadline deadline) {
+ChildProcess::Outcome ChildProcess::exchange(std::string_view input, std::size_t most_output,
+                                             Deadline deadline) {
   for (std::size_t searched = 0;;) {
     const ssize_t written = input.empty() ? 0 : write(input_, input.data(), input.size());
     if (written < 0 && errno != EAGAIN) return Outcome::closed;
     input.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
-    if (input.empty() && output.find('\n', std::exchange(searched, output.size())) != std::string::npos) return Outcome::done;
+    if (input.empty() &&
+        output.find('\n', std::exchange(searched, output.size())) != std::string::npos)
+      return Outcome::done;
     if (output.size() > most_output) return Outcome::too_long;
 
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     std::array<pollfd, 2> ends{{{output_, POLLIN, 0}, {input.empty() ? -1 : input_, POLLOUT, 0}}};
-    if (left.count() <= 0 || poll(ends.data(), ends.size(), static_cast<int>(left.count())) == 0) return Outcome::timed_out;
+    if (left.count() <= 0 || poll(ends.data(), ends.size(), static_cast<int>(left.count())) == 0)
+      return Outcome::timed_out;
     if (ends[0].revents != 0 && !read_some()) return Outcome::closed;
   }
 }
@@ -113,7 +118,8 @@ const std::string& ChildProcess::drain() {
 std::optional<int> ChildProcess::wait(Deadline deadline) {
   while (!status_) {
     int status = 0;
-    if (waitpid(id_, &status, WNOHANG) == id_) status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (waitpid(id_, &status, WNOHANG) == id_)
+      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     drain();
     if (status_ || std::chrono::steady_clock::now() >= deadline) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(2));

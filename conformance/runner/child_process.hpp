@@ -28,9 +28,11 @@ class ChildProcess {
   enum class Outcome : std::uint8_t { done, closed, timed_out, too_long };
 
   /// Writes all of `input`, and reads until `output` has a whole line.
-  [[nodiscard]] Outcome exchange(std::string_view input, std::size_t most_output, Deadline deadline);
+  [[nodiscard]] Outcome exchange(std::string_view input, std::size_t most_output,
+                                 Deadline deadline);
 
-  /// Its exit status, or 128 and the signal; nothing if it still runs then. Reads `output` meanwhile.
+  /// Its exit status, or 128 and the signal; nothing if it still runs then. Reads `output`
+  /// meanwhile.
   [[nodiscard]] std::optional<int> wait(Deadline deadline);
 
   /// Reads what it has written so far.

@@ -44,10 +44,13 @@ HostPort HostPort::parse(const std::string& text) {
   const std::size_t colon = text.rfind(':');
   HostPort parsed{text.substr(0, colon)};
   const char* const end = text.data() + text.size();
-  const bool has_port = colon != std::string::npos && std::from_chars(&text[colon + 1], end, parsed.port).ptr == end && parsed.port != 0;
+  const bool has_port = colon != std::string::npos &&
+                        std::from_chars(&text[colon + 1], end, parsed.port).ptr == end &&
+                        parsed.port != 0;
   const bool is_bracketed = parsed.host.starts_with('[') && parsed.host.ends_with(']');
   if (!has_port || (!is_bracketed && parsed.host.find(':') != std::string::npos)) {
-    throw std::invalid_argument("write HOST:PORT with a port from 1 to 65535, as in 127.0.0.1:7777 or [::1]:7777");
+    throw std::invalid_argument(
+        "write HOST:PORT with a port from 1 to 65535, as in 127.0.0.1:7777 or [::1]:7777");
   }
   if (is_bracketed) parsed.host = parsed.host.substr(1, parsed.host.size() - 2);
   if (parsed.host.empty()) parsed.host = "::";
@@ -57,18 +60,21 @@ HostPort HostPort::parse(const std::string& text) {
 std::vector<Address> HostPort::resolve() const {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_DGRAM};
   addrinfo* answers = nullptr;
-  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &answers); error != 0) {
+  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &answers);
+      error != 0) {
     throw StartError(fmt::format("cannot resolve {:?}: {}", host, gai_strerror(error)));
   }
   std::vector<Address> addresses;
-  for (const addrinfo* each = answers; each != nullptr; each = each->ai_next) addresses.push_back(Address::from(*each->ai_addr));
+  for (const addrinfo* each = answers; each != nullptr; each = each->ai_next)
+    addresses.push_back(Address::from(*each->ai_addr));
   freeaddrinfo(answers);
   std::ranges::stable_partition(addresses, &Address::is_v4);
   return addresses;
 }
 
 std::string HostPort::text() const {
-  return host.find(':') != std::string::npos ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  return host.find(':') != std::string::npos ? fmt::format("[{}]:{}", host, port)
+                                             : fmt::format("{}:{}", host, port);
 }
 
 }  // namespace tightwire

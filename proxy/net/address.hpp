@@ -30,7 +30,9 @@ struct Address {
   [[nodiscard]] static Address from(const sockaddr& native) noexcept;
   [[nodiscard]] static Ip mapped(in_addr v4) noexcept;
 
-  [[nodiscard]] bool is_v4() const noexcept { return load<std::uint64_t>(ip.data()) == 0 && load<std::uint32_t>(&ip[8]) == 0xFFFF0000; }
+  [[nodiscard]] bool is_v4() const noexcept {
+    return load<std::uint64_t>(ip.data()) == 0 && load<std::uint32_t>(&ip[8]) == 0xFFFF0000;
+  }
   [[nodiscard]] bool is_wildcard() const noexcept { return ip == Ip{} || ip == mapped({}); }
   [[nodiscard]] int family() const noexcept { return is_v4() ? AF_INET : AF_INET6; }
 
@@ -53,8 +55,8 @@ struct HostPort {
   /// Takes `host:port`, `[v6]:port`, or `:port` for every address. Throws `std::invalid_argument`.
   [[nodiscard]] static HostPort parse(const std::string& text);
 
-  /// Blocks, and throws a `StartError` if there is no answer. An IPv4 answer comes first, since most
-  /// game servers listen on nothing else.
+  /// Blocks, and throws a `StartError` if there is no answer. An IPv4 answer comes first, since
+  /// most game servers listen on nothing else.
   [[nodiscard]] std::vector<Address> resolve() const;
 
   [[nodiscard]] std::string text() const;
@@ -66,8 +68,12 @@ struct HostPort {
 
 /// A client, and which of our addresses it sends to. Replies must come from that one.
 struct Peer {
-  [[nodiscard]] Bytes bytes() const noexcept { return {reinterpret_cast<const std::uint8_t*>(this), sizeof *this}; }
-  bool operator==(const Peer& other) const noexcept { return std::memcmp(this, &other, sizeof *this) == 0; }
+  [[nodiscard]] Bytes bytes() const noexcept {
+    return {reinterpret_cast<const std::uint8_t*>(this), sizeof *this};
+  }
+  bool operator==(const Peer& other) const noexcept {
+    return std::memcmp(this, &other, sizeof *this) == 0;
+  }
 
   Address remote;
   Address::Ip local{};

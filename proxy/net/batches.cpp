@@ -10,7 +10,8 @@ constexpr std::size_t buffer_stride = 65536 + 704;
 constexpr std::size_t outbox_size = std::size_t{128} << 10;
 
 template <class Info>
-void set_control(msghdr& header, ControlBuffer& buffer, int level, int type, const Info& info) noexcept {
+void set_control(msghdr& header, ControlBuffer& buffer, int level, int type,
+                 const Info& info) noexcept {
   header.msg_control = &buffer;
   header.msg_controllen = CMSG_SPACE(sizeof info);
   cmsghdr* const control = CMSG_FIRSTHDR(&header);
@@ -24,7 +25,10 @@ Inbox::Inbox() : memory_(new std::uint8_t[capacity * buffer_stride]) {
   for (std::size_t i = 0; i < capacity; ++i) {
     buffers_[i] = {&memory_[i * buffer_stride], buffer_stride};
     connected_[i].msg_hdr = {.msg_iov = &buffers_[i], .msg_iovlen = 1};
-    from_any_[i].msg_hdr = {.msg_name = &names_[i], .msg_iov = &buffers_[i], .msg_iovlen = 1, .msg_control = &controls_[i]};
+    from_any_[i].msg_hdr = {.msg_name = &names_[i],
+                            .msg_iov = &buffers_[i],
+                            .msg_iovlen = 1,
+                            .msg_control = &controls_[i]};
   }
 }
 
@@ -33,17 +37,20 @@ std::span<const Bytes> Inbox::receive(const UdpSocket& socket, Headers& headers)
     from_any_[named_ - 1].msg_hdr.msg_namelen = sizeof(Address::Native);
     from_any_[named_ - 1].msg_hdr.msg_controllen = sizeof(ControlBuffer);
   }
-  const auto count = static_cast<std::size_t>(std::max(0, recvmmsg(socket.descriptor(), headers.data(), capacity, 0, nullptr)));
+  const auto count = static_cast<std::size_t>(
+      std::max(0, recvmmsg(socket.descriptor(), headers.data(), capacity, 0, nullptr)));
   if (&headers == &from_any_) named_ = count;
-  for (std::size_t i = 0; i < count; ++i) datagrams_[i] = {&memory_[i * buffer_stride], headers[i].msg_len};
+  for (std::size_t i = 0; i < count; ++i)
+    datagrams_[i] = {&memory_[i * buffer_stride], headers[i].msg_len};
   return {datagrams_.data(), count};
 }
 
 Peer Inbox::peer(std::size_t index) const noexcept {
   Peer peer{Address::from(names_[index].any)};
   if (const cmsghdr* control = CMSG_FIRSTHDR(&from_any_[index].msg_hdr)) {
-    peer.local = control->cmsg_level == IPPROTO_IP ? Address::mapped(load<in_pktinfo>(CMSG_DATA(control)).ipi_spec_dst)
-                                                   : load<Address::Ip>(CMSG_DATA(control));
+    peer.local = control->cmsg_level == IPPROTO_IP
+                     ? Address::mapped(load<in_pktinfo>(CMSG_DATA(control)).ipi_spec_dst)
+                     : load<Address::Ip>(CMSG_DATA(control));
   }
   return peer;
 }
@@ -63,9 +70,11 @@ void Outbox::add(const UdpSocket& socket, const Peer* peer, Bytes front, Bytes r
   }
   if (peer != nullptr && peer->local != Address::Ip{}) {
     if (socket.family() == AF_INET) {
-      set_control(header, controls_[count_], IPPROTO_IP, IP_PKTINFO, in_pktinfo{.ipi_spec_dst = load<in_addr>(&peer->local[12])});
+      set_control(header, controls_[count_], IPPROTO_IP, IP_PKTINFO,
+                  in_pktinfo{.ipi_spec_dst = load<in_addr>(&peer->local[12])});
     } else {
-      set_control(header, controls_[count_], IPPROTO_IPV6, IPV6_PKTINFO, in6_pktinfo{load<in6_addr>(peer->local.data()), 0});
+      set_control(header, controls_[count_], IPPROTO_IPV6, IPV6_PKTINFO,
+                  in6_pktinfo{load<in6_addr>(peer->local.data()), 0});
     }
   }
   sockets_[count_++] = socket.descriptor();
@@ -85,8 +94,12 @@ void Outbox::send(int socket, std::span<mmsghdr> messages) noexcept {
   while (!messages.empty()) {
     const msghdr& first = messages[0].msg_hdr;
     int sent = 0;
-    if (messages.size() == 1 && first.msg_control == nullptr) {  // It has less for the kernel to copy.
-      sent = sendto(socket, first.msg_iov->iov_base, first.msg_iov->iov_len, 0, static_cast<const sockaddr*>(first.msg_name), first.msg_namelen) < 0 ? -1 : 1;
+    if (messages.size() == 1 &&
+        first.msg_control == nullptr) {  // It has less for the kernel to copy.
+      sent = sendto(socket, first.msg_iov->iov_base, first.msg_iov->iov_len, 0,
+                    static_cast<const sockaddr*>(first.msg_name), first.msg_namelen) < 0
+                 ? -1
+                 : 1;
     } else {
       sent = sendmmsg(socket, messages.data(), static_cast<unsigned>(messages.size()), 0);
     }

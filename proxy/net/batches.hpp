@@ -20,19 +20,25 @@ class Inbox {
 
   Inbox();
 
-  /// What is waiting on a listening socket, whose senders are then in `peer`. Valid until the next call.
-  [[nodiscard]] std::span<const Bytes> receive_from_any(const UdpSocket& socket) noexcept { return receive(socket, from_any_); }
+  /// What is waiting on a listening socket, whose senders are then in `peer`. Valid until the next
+  /// call.
+  [[nodiscard]] std::span<const Bytes> receive_from_any(const UdpSocket& socket) noexcept {
+    return receive(socket, from_any_);
+  }
   [[nodiscard]] Peer peer(std::size_t index) const noexcept;
 
   /// The same for a connected socket.
-  [[nodiscard]] std::span<const Bytes> receive(const UdpSocket& socket) noexcept { return receive(socket, connected_); }
+  [[nodiscard]] std::span<const Bytes> receive(const UdpSocket& socket) noexcept {
+    return receive(socket, connected_);
+  }
 
  private:
   using Headers = std::array<mmsghdr, capacity>;
 
   [[nodiscard]] std::span<const Bytes> receive(const UdpSocket& socket, Headers& headers) noexcept;
 
-  std::unique_ptr<std::uint8_t[]> memory_;  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
+  std::unique_ptr<std::uint8_t[]>
+      memory_;  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
   std::array<iovec, capacity> buffers_{};
   std::array<Address::Native, capacity> names_{};
   std::array<ControlBuffer, capacity> controls_{};

@@ -26,18 +26,23 @@ void EventLoop::in_background(std::function<void()> work, std::function<void()> 
   auto* const job = new Job{std::move(work), std::move(done)};
   uv_queue_work(
       &loop_, &job->request, [](uv_work_t* request) { static_cast<Job*>(request->data)->work(); },
-      [](uv_work_t* request, int /*status*/) { std::unique_ptr<Job>(static_cast<Job*>(request->data))->done(); });
+      [](uv_work_t* request, int /*status*/) {
+        std::unique_ptr<Job>(static_cast<Job*>(request->data))->done();
+      });
 }
 
 Timer::Timer(EventLoop& loop, std::function<void()> callback) : Handle(std::move(callback)) {
   check(uv_timer_init(loop.get(), native()));
 }
 
-void Timer::start(std::chrono::milliseconds after, std::chrono::milliseconds repeat) const noexcept {
-  uv_timer_start(native(), call, static_cast<std::uint64_t>(after.count()), static_cast<std::uint64_t>(repeat.count()));
+void Timer::start(std::chrono::milliseconds after,
+                  std::chrono::milliseconds repeat) const noexcept {
+  uv_timer_start(native(), call, static_cast<std::uint64_t>(after.count()),
+                 static_cast<std::uint64_t>(repeat.count()));
 }
 
-ReadWatch::ReadWatch(EventLoop& loop, int socket, std::function<void()> callback) : Handle(std::move(callback)) {
+ReadWatch::ReadWatch(EventLoop& loop, int socket, std::function<void()> callback)
+    : Handle(std::move(callback)) {
   check(uv_poll_init(loop.get(), native(), socket));
   check(uv_poll_start(native(), UV_READABLE, on_event));
 }
@@ -56,12 +61,15 @@ void ReadWatch::on_event(uv_poll_t* poll, int status, int /*events*/) {
   uv_poll_start(poll, UV_READABLE, on_event);
 }
 
-SignalWatch::SignalWatch(EventLoop& loop, int signal, std::function<void()> callback) : Handle(std::move(callback)) {
+SignalWatch::SignalWatch(EventLoop& loop, int signal, std::function<void()> callback)
+    : Handle(std::move(callback)) {
   check(uv_signal_init(loop.get(), native()));
-  check(uv_signal_start(native(), [](uv_signal_t* native, int /*signal*/) { call(native); }, signal));
+  check(
+      uv_signal_start(native(), [](uv_signal_t* native, int /*signal*/) { call(native); }, signal));
 }
 
-BeforeSleep::BeforeSleep(EventLoop& loop, std::function<void()> callback) : Handle(std::move(callback)) {
+BeforeSleep::BeforeSleep(EventLoop& loop, std::function<void()> callback)
+    : Handle(std::move(callback)) {
   check(uv_prepare_init(loop.get(), native()));
   check(uv_prepare_start(native(), call));
 }

@@ -42,7 +42,9 @@ class Handle {
     std::function<void()> callback;
   };
 
-  explicit Handle(std::function<void()> callback) : state_(new State{{}, std::move(callback)}) { state_->native.data = state_.get(); }
+  explicit Handle(std::function<void()> callback) : state_(new State{{}, std::move(callback)}) {
+    state_->native.data = state_.get();
+  }
 
   static void call(Native* native) { static_cast<State*>(native->data)->callback(); }
   [[nodiscard]] Native* native() const noexcept { return &state_->native; }
@@ -54,7 +56,8 @@ class Handle {
         delete state;
         return;
       }
-      uv_close(reinterpret_cast<uv_handle_t*>(&state->native), [](uv_handle_t* closed) { delete static_cast<State*>(closed->data); });
+      uv_close(reinterpret_cast<uv_handle_t*>(&state->native),
+               [](uv_handle_t* closed) { delete static_cast<State*>(closed->data); });
     }
   };
 

@@ -23,7 +23,8 @@ UdpSocket listener(const Address& address, bool is_shared) {
   socket.set_option(SOL_SOCKET, SO_SNDBUF, listener_buffer_size);
   if (!address.is_v4()) socket.set_option(IPPROTO_IPV6, IPV6_V6ONLY, 0);
   if (address.is_wildcard()) {
-    socket.set_option(address.is_v4() ? IPPROTO_IP : IPPROTO_IPV6, address.is_v4() ? IP_PKTINFO : IPV6_RECVPKTINFO, 1);
+    socket.set_option(address.is_v4() ? IPPROTO_IP : IPPROTO_IPV6,
+                      address.is_v4() ? IP_PKTINFO : IPV6_RECVPKTINFO, 1);
   }
   socket.bind(address);
   return socket;
@@ -32,7 +33,8 @@ UdpSocket listener(const Address& address, bool is_shared) {
 }  // namespace
 
 UdpSocket::UdpSocket(int family)
-    : descriptor_(check(socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0))), family_(family) {
+    : descriptor_(check(socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0))),
+      family_(family) {
   set_option(SOL_SOCKET, SO_RCVBUF, buffer_size);
 }
 

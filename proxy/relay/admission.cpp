@@ -4,7 +4,8 @@
 
 namespace tightwire {
 
-std::variant<Admission::Place, Drop> Admission::admit(const Address& client, const Settings& settings, Time now) {
+std::variant<Admission::Place, Drop> Admission::admit(const Address& client,
+                                                      const Settings& settings, Time now) {
   // One IPv6 customer has a whole /64.
   Address::Ip address = client.ip;
   if (!client.is_v4()) std::fill(address.begin() + 8, address.end(), 0);
@@ -13,7 +14,8 @@ std::variant<Admission::Place, Drop> Admission::admit(const Address& client, con
   const auto found = by_address_.find(address);
   if (is_draining_) return Drop::draining;
   if (sessions_ >= settings.max_sessions) return Drop::session_limit;
-  if (found != by_address_.end() && found->second >= settings.max_sessions_per_address) return Drop::address_limit;
+  if (found != by_address_.end() && found->second >= settings.max_sessions_per_address)
+    return Drop::address_limit;
   if (!rate_.allows(now, settings.handshakes_per_second)) return Drop::handshake_rate;
   ++sessions_;
   ++by_address_[address];

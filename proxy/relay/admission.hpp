@@ -14,7 +14,8 @@ class RateLimit {
  public:
   [[nodiscard]] bool allows(Time now, std::size_t per_second) noexcept {
     using namespace std::chrono_literals;
-    const std::chrono::nanoseconds next = std::max<std::chrono::nanoseconds>(busy_until_, now) + 1'000'000'000ns / per_second;
+    const std::chrono::nanoseconds next =
+        std::max<std::chrono::nanoseconds>(busy_until_, now) + 1'000'000'000ns / per_second;
     if (next > now + 1s) return false;
     busy_until_ = next;
     return true;
@@ -30,7 +31,8 @@ class Admission {
   /// One session's place, which it gives up when destroyed.
   using Place = std::shared_ptr<const void>;
 
-  [[nodiscard]] std::variant<Place, Drop> admit(const Address& client, const Settings& settings, Time now);
+  [[nodiscard]] std::variant<Place, Drop> admit(const Address& client, const Settings& settings,
+                                                Time now);
 
   void stop_admitting();
 

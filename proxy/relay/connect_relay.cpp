@@ -10,7 +10,8 @@ namespace {
 
 class ConnectSession final : public Session, LinkOutput {
  public:
-  ConnectSession(const RelayContext& context, ClientLink::Options options, const ClientLink::Seed& seed)
+  ConnectSession(const RelayContext& context, ClientLink::Options options,
+                 const ClientLink::Seed& seed)
       : context_(context), link_(std::move(options), seed) {}
 
   void send(std::span<const Bytes> datagrams, Time now) {
@@ -30,9 +31,11 @@ class ConnectSession final : public Session, LinkOutput {
       context_.counters.packets(Direction::to_client).add(packet);
       const Verdict verdict = link_.receive(packet, io);
       if (verdict != Verdict::accepted) ++context_.counters.dropped(static_cast<Drop>(verdict));
-      if (verdict == Verdict::accepted && has_marker(packet, Marker::welcome)) report(*link_.welcome());
+      if (verdict == Verdict::accepted && has_marker(packet, Marker::welcome))
+        report(*link_.welcome());
     }
-    if (!link_.plans().empty() && link_.plans()[0].get() != newest) context_.network.share_plan(link_.plans()[0]);
+    if (!link_.plans().empty() && link_.plans()[0].get() != newest)
+      context_.network.share_plan(link_.plans()[0]);
   }
 
   void offer(const PlanList& plans, Time now) {
@@ -65,9 +68,13 @@ class ConnectSession final : public Session, LinkOutput {
     static RareWarning warn;
     warn([&] {
       if (welcome.version != format_version) {
-        return fmt::format("sending raw datagrams: the server has format version {}, and this program {}", welcome.version, format_version);
+        return fmt::format(
+            "sending raw datagrams: the server has format version {}, and this program {}",
+            welcome.version, format_version);
       }
-      return fmt::format("sending raw datagrams: no plan in common with the server, which prefers {:016x}", welcome.preferred_plan);
+      return fmt::format(
+          "sending raw datagrams: no plan in common with the server, which prefers {:016x}",
+          welcome.preferred_plan);
     });
   }
 
@@ -78,7 +85,8 @@ class ConnectSession final : public Session, LinkOutput {
 
 }  // namespace
 
-void ConnectRelay::configure(std::shared_ptr<const Settings> settings, const Route& route, Time now) {
+void ConnectRelay::configure(std::shared_ptr<const Settings> settings, const Route& route,
+                             Time now) {
   Relay::configure(std::move(settings), route, now);
   const auto id = [](const auto& plan) { return plan->id; };
   if (std::ranges::equal(plans_, route.plans, {}, id, id)) return;
@@ -94,8 +102,11 @@ void ConnectRelay::from_client(const Peer& peer, std::span<const Bytes> datagram
   if (session == nullptr) {
     ClientLink::Seed seed{};
     context().network.fill_random(seed);
-    session = add(std::make_unique<ConnectSession>(context(), ClientLink::Options{plans_, settings().sizes, settings().fetches_plans}, seed),
-                  peer, player_at(peer), now);
+    session =
+        add(std::make_unique<ConnectSession>(
+                context(), ClientLink::Options{plans_, settings().sizes, settings().fetches_plans},
+                seed),
+            peer, player_at(peer), now);
   }
   if (session == nullptr) return;
   static_cast<ConnectSession*>(session)->send(datagrams, now);

@@ -24,9 +24,20 @@ enum class Drop : std::uint8_t {
 };
 
 /// By `Drop`.
-inline constexpr std::array<std::string_view, 14> drop_names{
-    "",          "malformed",     "failed_check",  "duplicate",      "late",      "undecodable", "unknown_link",
-    "session_limit", "address_limit", "handshake_rate", "no_socket", "draining", "too_large",   "send_failed"};
+inline constexpr std::array<std::string_view, 14> drop_names{"",
+                                                             "malformed",
+                                                             "failed_check",
+                                                             "duplicate",
+                                                             "late",
+                                                             "undecodable",
+                                                             "unknown_link",
+                                                             "session_limit",
+                                                             "address_limit",
+                                                             "handshake_rate",
+                                                             "no_socket",
+                                                             "draining",
+                                                             "too_large",
+                                                             "send_failed"};
 
 struct Volume {
   void add(Bytes bytes) noexcept {
@@ -42,10 +53,18 @@ struct Volume {
 struct Counters final : EscapeObserver {
   void on_escape(const Node& /*node*/, const BoundCodec& codec) override { ++escapes[codec.name]; }
 
-  [[nodiscard]] std::uint64_t& dropped(Drop reason) noexcept { return drops[static_cast<std::size_t>(reason)]; }
-  [[nodiscard]] Volume& datagrams(Direction direction) noexcept { return game[static_cast<std::size_t>(direction)]; }
-  [[nodiscard]] Volume& packets(Direction direction) noexcept { return wire[static_cast<std::size_t>(direction)]; }
-  [[nodiscard]] Volume& relayed(Direction direction) noexcept { return plain[static_cast<std::size_t>(direction)]; }
+  [[nodiscard]] std::uint64_t& dropped(Drop reason) noexcept {
+    return drops[static_cast<std::size_t>(reason)];
+  }
+  [[nodiscard]] Volume& datagrams(Direction direction) noexcept {
+    return game[static_cast<std::size_t>(direction)];
+  }
+  [[nodiscard]] Volume& packets(Direction direction) noexcept {
+    return wire[static_cast<std::size_t>(direction)];
+  }
+  [[nodiscard]] Volume& relayed(Direction direction) noexcept {
+    return plain[static_cast<std::size_t>(direction)];
+  }
 
   std::array<Volume, 2> game{}, wire{}, plain{};
   std::array<std::uint64_t, drop_names.size()> drops{};

@@ -32,10 +32,12 @@ class Network {
   virtual ~Network() = default;
 
   /// `player` is the same for one player across restarts. Throws `std::system_error`.
-  [[nodiscard]] virtual std::shared_ptr<Upstream> open_upstream(const Peer& peer, const Key& player) = 0;
+  [[nodiscard]] virtual std::shared_ptr<Upstream> open_upstream(const Peer& peer,
+                                                                const Key& player) = 0;
 
   /// Has what arrives given to `Relay::from_upstream`. Throws `std::system_error`.
-  [[nodiscard]] virtual std::unique_ptr<Subscription> subscribe(Upstream& upstream, Session& session) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Subscription> subscribe(Upstream& upstream,
+                                                                Session& session) = 0;
 
   virtual void send_to_client(const Peer& peer, Bytes bytes) = 0;
   virtual void send_upstream(Upstream& upstream, Bytes bytes) = 0;

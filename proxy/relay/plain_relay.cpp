@@ -23,7 +23,8 @@ class PlainSession final : public Session {
 
 void PlainRelay::from_client(const Peer& peer, std::span<const Bytes> datagrams, Time now) {
   Session* session = find(peer);
-  if (session == nullptr) session = add(std::make_unique<PlainSession>(context()), peer, player_at(peer), now);
+  if (session == nullptr)
+    session = add(std::make_unique<PlainSession>(context()), peer, player_at(peer), now);
   if (session == nullptr) return;
   session->last_active = now;
   for (const Bytes datagram : datagrams) {

@@ -10,7 +10,8 @@ constexpr Time busy_interval = std::chrono::milliseconds(100);
 
 }  // namespace
 
-Relay::Relay(const RelayContext& context, const Key& hash_key) : context_(context), by_peer_(0, PeerHash{hash_key}) {}
+Relay::Relay(const RelayContext& context, const Key& hash_key)
+    : context_(context), by_peer_(0, PeerHash{hash_key}) {}
 
 Relay::~Relay() { context_.counters.sessions -= sessions_.size(); }
 
@@ -33,7 +34,8 @@ Session* Relay::find(const Upstream& upstream) const {
   return found != by_upstream_.end() ? found->second : nullptr;
 }
 
-Session* Relay::add(std::unique_ptr<Session> session, const Peer& peer, const Key& player, Time now) {
+Session* Relay::add(std::unique_ptr<Session> session, const Peer& peer, const Key& player,
+                    Time now) {
   if (!session->place) {
     auto admitted = context_.admission.admit(peer.remote, *settings_, now);
     if (const Drop* refusal = std::get_if<Drop>(&admitted)) {
@@ -48,7 +50,10 @@ Session* Relay::add(std::unique_ptr<Session> session, const Peer& peer, const Ke
     session->subscription_ = context_.network.subscribe(*session->upstream, *session);
   } catch (const std::system_error& error) {
     static RareWarning warn;
-    warn([&] { return fmt::format("refused {}: cannot open a socket to the upstream: {}", peer.remote.text(), error.code().message()); });
+    warn([&] {
+      return fmt::format("refused {}: cannot open a socket to the upstream: {}", peer.remote.text(),
+                         error.code().message());
+    });
     ++context_.counters.dropped(Drop::no_socket);
     return nullptr;
   }
@@ -103,7 +108,9 @@ void Relay::poll(Time now) {
     }
     session.poll(now);
     const bool is_busy = now - session.last_active < busy_interval;
-    const Time visit = std::min(session.deadline(), is_busy ? now + busy_interval : session.last_active + settings_->idle_timeout);
+    const Time visit =
+        std::min(session.deadline(),
+                 is_busy ? now + busy_interval : session.last_active + settings_->idle_timeout);
     schedule(session, std::max(visit, now + Time(1)));
   }
 }
@@ -113,7 +120,9 @@ void Relay::count_drop(Drop reason, const Peer& peer) {
   if (reason == Drop::duplicate || reason == Drop::late) return;  // Any network has these.
   static std::array<RareWarning, drop_names.size()> warnings;
   const auto index = static_cast<std::size_t>(reason);
-  warnings[index]([&] { return fmt::format("dropped a packet of {}: {}", peer.remote.text(), drop_names[index]); });
+  warnings[index]([&] {
+    return fmt::format("dropped a packet of {}: {}", peer.remote.text(), drop_names[index]);
+  });
 }
 
 }  // namespace tightwire

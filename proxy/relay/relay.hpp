@@ -26,7 +26,9 @@ class Session {
   [[nodiscard]] virtual Time deadline() const noexcept { return never; }
 
   /// Whether its player has moved to another worker.
-  [[nodiscard]] bool is_superseded() const noexcept { return upstream->owner.load(std::memory_order_relaxed) != this; }
+  [[nodiscard]] bool is_superseded() const noexcept {
+    return upstream->owner.load(std::memory_order_relaxed) != this;
+  }
 
   Peer peer;
   bool has_peer = false;  ///< False once another player has its address.
@@ -65,13 +67,16 @@ class Relay {
     attend(session, now);
   }
 
+  [[nodiscard]] Session* find(const Upstream& upstream) const;
+
   /// Does what is due, and ends idle sessions.
   void poll(Time now);
-  [[nodiscard]] Time deadline() const noexcept { return sessions_.empty() ? never : sessions_.begin()->first.first; }
+  [[nodiscard]] Time deadline() const noexcept {
+    return sessions_.empty() ? never : sessions_.begin()->first.first;
+  }
 
  protected:
   [[nodiscard]] Session* find(const Peer& peer);
-  [[nodiscard]] Session* find(const Upstream& upstream) const;
 
   /// Gives a new session a place and an upstream, unless it has them. Null if it is refused.
   Session* add(std::unique_ptr<Session> session, const Peer& peer, const Key& player, Time now);
@@ -94,7 +99,9 @@ class Relay {
   }
 
   /// For a client that proves nothing but its address.
-  [[nodiscard]] static Key player_at(const Peer& peer) noexcept { return {siphash({}, 0, peer.bytes()), 0}; }
+  [[nodiscard]] static Key player_at(const Peer& peer) noexcept {
+    return {siphash({}, 0, peer.bytes()), 0};
+  }
 
   [[nodiscard]] const RelayContext& context() const noexcept { return context_; }
   [[nodiscard]] const Settings& settings() const noexcept { return *settings_; }
@@ -110,7 +117,8 @@ class Relay {
 
   RelayContext context_;
   std::shared_ptr<const Settings> settings_;
-  std::map<std::pair<Time, const Session*>, std::unique_ptr<Session>> sessions_;  ///< By next visit.
+  std::map<std::pair<Time, const Session*>, std::unique_ptr<Session>>
+      sessions_;  ///< By next visit.
   std::unordered_map<Peer, Session*, PeerHash> by_peer_;
   std::unordered_map<const Upstream*, Session*> by_upstream_;
 };

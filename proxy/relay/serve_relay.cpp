@@ -20,7 +20,8 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
   ~LinkSession() override {
     const std::lock_guard lock(roster_.mutex);
     const auto found = roster_.players.find(link.open().token);
-    if (found != roster_.players.end() && found->second.session == this) roster_.players.erase(found);
+    if (found != roster_.players.end() && found->second.session == this)
+      roster_.players.erase(found);
   }
 
   void from_upstream(std::span<const Bytes> datagrams, Time now) override {
@@ -62,10 +63,12 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
 /// Answers a sender that has proved nothing, at a rate that leaves time for those who have.
 class ServeRelay::Replies final : public LinkOutput {
  public:
-  Replies(ServeRelay& relay, const Peer& peer, Time now) noexcept : relay_(relay), peer_(peer), now_(now) {}
+  Replies(ServeRelay& relay, const Peer& peer, Time now) noexcept
+      : relay_(relay), peer_(peer), now_(now) {}
 
   void on_packet(Bytes packet) override {
-    if (!relay_.answers_.allows(now_, answers_for_a_handshake * relay_.settings().handshakes_per_second)) {
+    if (!relay_.answers_.allows(
+            now_, answers_for_a_handshake * relay_.settings().handshakes_per_second)) {
       if (has_marker(packet, Marker::welcome)) relay_.count_drop(Drop::handshake_rate, peer_);
       return;
     }
@@ -82,7 +85,8 @@ class ServeRelay::Replies final : public LinkOutput {
 };
 
 void ServeRelay::configure(std::shared_ptr<const Settings> settings, const Route& route, Time now) {
-  acceptor_ = Acceptor(cookie_key_, route.plans, std::min(Acceptor::cookie_lifetime, settings->idle_timeout));
+  acceptor_ = Acceptor(cookie_key_, route.plans,
+                       std::min(Acceptor::cookie_lifetime, settings->idle_timeout));
   Relay::configure(std::move(settings), route, now);
 }
 
@@ -93,7 +97,8 @@ void ServeRelay::from_client(const Peer& peer, std::span<const Bytes> packets, T
     context().counters.packets(Direction::to_server).add(packet);
     const bool is_for_link = session != nullptr && !has_marker(packet, Marker::hello);
     Io io{context().work, is_for_link ? static_cast<LinkOutput&>(*session) : replies, now};
-    auto [verdict, opening] = acceptor_.receive(packet, peer.bytes(), session != nullptr ? &session->link : nullptr, io);
+    auto [verdict, opening] =
+        acceptor_.receive(packet, peer.bytes(), session != nullptr ? &session->link : nullptr, io);
     if (opening) {
       LinkSession* const admitted = admit(std::move(*opening), peer, now);
       session = static_cast<LinkSession*>(find(peer));
@@ -126,7 +131,8 @@ ServeRelay::LinkSession* ServeRelay::admit(Opening opening, const Peer& peer, Ti
     session->last_active = now;
     set_peer(*session, peer);
   } else {
-    auto made = std::make_unique<LinkSession>(context(), roster_, std::move(opening), settings().sizes);
+    auto made =
+        std::make_unique<LinkSession>(context(), roster_, std::move(opening), settings().sizes);
     if (known != nullptr) {
       // This worker may still have the session that the player left it with, on the same socket.
       if (Session* const left = find(*known->session->upstream)) remove(*left);
@@ -141,7 +147,12 @@ ServeRelay::LinkSession* ServeRelay::admit(Opening opening, const Peer& peer, Ti
 
   if (is_raw) {
     static RareWarning warn;
-    warn([&] { return fmt::format("sending raw datagrams to {}: it has no plan or format version in common with this server", peer.remote.text()); });
+    warn([&] {
+      return fmt::format(
+          "sending raw datagrams to {}: it has no plan or format version in common with this "
+          "server",
+          peer.remote.text());
+    });
     ++context().counters.raw_links;
   }
   return static_cast<LinkSession*>(session);

@@ -23,7 +23,8 @@ struct Roster {
 class ServeRelay final : public Relay {
  public:
   /// All workers of a listener share `cookie_key` and `roster`.
-  ServeRelay(const RelayContext& context, const Key& hash_key, const Key& cookie_key, Roster& roster)
+  ServeRelay(const RelayContext& context, const Key& hash_key, const Key& cookie_key,
+             Roster& roster)
       : Relay(context, hash_key), cookie_key_(cookie_key), roster_(roster) {}
 
   void configure(std::shared_ptr<const Settings> settings, const Route& route, Time now) override;

@@ -16,15 +16,20 @@ std::uint64_t hash_of(const Key& player) noexcept { return siphash(player, 0, {}
 
 }  // namespace
 
-void PortBook::Unmap::operator()(std::uint64_t* players) const noexcept { munmap(players, file_size); }
+void PortBook::Unmap::operator()(std::uint64_t* players) const noexcept {
+  munmap(players, file_size);
+}
 
 PortBook::PortBook(std::filesystem::path file) : file_(std::move(file)) {
   create_directories(file_.parent_path());
   const FileDescriptor descriptor(open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Taking the space now means that a full disk cannot fault a later write.
   const int error = descriptor.get() < 0 ? errno : posix_fallocate(descriptor.get(), 0, file_size);
-  void* const memory = error != 0 ? MAP_FAILED : mmap(nullptr, file_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor.get(), 0);
-  if (memory == MAP_FAILED) throw std::system_error(error != 0 ? error : errno, std::generic_category());
+  void* const memory = error != 0 ? MAP_FAILED
+                                  : mmap(nullptr, file_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                         descriptor.get(), 0);
+  if (memory == MAP_FAILED)
+    throw std::system_error(error != 0 ? error : errno, std::generic_category());
   mapping_.reset(static_cast<std::uint64_t*>(memory));
   players_ = {mapping_.get(), port_count};
   for (std::size_t port = 1; port < port_count; ++port) {
@@ -33,7 +38,8 @@ PortBook::PortBook(std::filesystem::path file) : file_(std::move(file)) {
 }
 
 PortBook::~PortBook() {
-  if (std::ranges::all_of(players_, [](std::uint64_t player) { return player == 0; })) unlink(file_.c_str());
+  if (std::ranges::all_of(players_, [](std::uint64_t player) { return player == 0; }))
+    unlink(file_.c_str());
 }
 
 std::uint16_t PortBook::claim(const Key& player) {

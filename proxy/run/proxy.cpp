@@ -40,7 +40,8 @@ std::unique_ptr<PortBook> open_port_book(const Settings& settings, const Address
   if (settings.mode != Mode::serve || settings.state_folder.empty()) return nullptr;
   return std::make_unique<PortBook>(settings.state_folder / (listen.text() + ".ports"));
 } catch (const std::system_error& error) {
-  log(Severity::warning, fmt::format("players will get new ports after a restart: cannot write in {}: {}; give another --state-dir",
+  log(Severity::warning, fmt::format("players will get new ports after a restart: cannot write in "
+                                     "{}: {}; give another --state-dir",
                                      settings.state_folder.string(), error.code().message()));
   return nullptr;
 }
@@ -54,11 +55,18 @@ class Proxy {
     set_json_logs(settings.logs_json);
     if (settings.transparent) check_transparency();
     start_workers();
-    if (settings.admin) admin_.emplace(*settings.admin, AdminServer::Source{[this] { return metrics(); }, [this] { return is_draining_.load(); }});
+    if (settings.admin)
+      admin_.emplace(*settings.admin, AdminServer::Source{[this] { return metrics(); },
+                                                          [this] { return is_draining_.load(); }});
     for (std::size_t i = 0; i < routes_.size(); ++i) {
       const Route& route = settings.routes[i];
-      const std::string how = route.is_plain ? "untouched" : (route.plans.empty() ? "with no plan yet" : fmt::format("with plan {:016x}", route.plans[0]->id));
-      log(Severity::info, fmt::format("carrying {} to {} {}", routes_[i]->listen.text(), configuration_.upstreams[i].text(), how));
+      const std::string how =
+          route.is_plain
+              ? "untouched"
+              : (route.plans.empty() ? "with no plan yet"
+                                     : fmt::format("with plan {:016x}", route.plans[0]->id));
+      log(Severity::info, fmt::format("carrying {} to {} {}", routes_[i]->listen.text(),
+                                      configuration_.upstreams[i].text(), how));
     }
     resolve_timer_.start(in_milliseconds(settings.resolve_every));
     release_timer_.start(in_milliseconds(settings.idle_timeout));
@@ -82,7 +90,8 @@ class Proxy {
     std::vector<Address> upstreams;
     for (std::size_t i = 0; i < settings.routes.size(); ++i) {
       const HostPort& name = settings.routes[i].upstream;
-      const bool is_same = configuration_.settings && configuration_.settings->routes[i].upstream == name;
+      const bool is_same =
+          configuration_.settings && configuration_.settings->routes[i].upstream == name;
       upstreams.push_back(is_same ? configuration_.upstreams[i] : name.resolve().at(0));
     }
     return {std::make_shared<const Settings>(std::move(settings)), std::move(upstreams)};
@@ -95,16 +104,21 @@ class Proxy {
       SharedRoute& shared = *routes_.emplace_back(std::make_unique<SharedRoute>());
       shared.listen = settings.routes[i].listen.resolve().at(0);
       const Address& upstream = configuration_.upstreams[i];
-      if (upstream == shared.listen) throw StartError(upstream.text() + " is both the listening address and the upstream");
+      if (upstream == shared.listen)
+        throw StartError(upstream.text() + " is both the listening address and the upstream");
       shared.cookie_key = random_key();
-      shared.on_fetched_plan = [this, i](const std::shared_ptr<const Plan>& plan) { mailbox_.post([this, i, plan] { adopt(i, plan); }); };
+      shared.on_fetched_plan = [this, i](const std::shared_ptr<const Plan>& plan) {
+        mailbox_.post([this, i, plan] { adopt(i, plan); });
+      };
       std::vector<UdpSocket> group = UdpSocket::listen(shared.listen, settings.workers);
-      for (std::size_t worker = 0; worker < group.size(); ++worker) sockets[worker].push_back(std::move(group[worker]));
+      for (std::size_t worker = 0; worker < group.size(); ++worker)
+        sockets[worker].push_back(std::move(group[worker]));
       shared.ports = open_port_book(settings, shared.listen);
     }
     const steady_clock::time_point start = steady_clock::now();
     for (std::vector<UdpSocket>& own : sockets) {
-      workers_.push_back(std::make_unique<Worker>(routes_, std::move(own), admission_, configuration_, start));
+      workers_.push_back(
+          std::make_unique<Worker>(routes_, std::move(own), admission_, configuration_, start));
     }
   }
 
@@ -117,9 +131,12 @@ class Proxy {
   void reload() try {
     Settings settings = files_.load_settings();
     const Settings& old = *configuration_.settings;
-    const auto listener = [](const Route& route) { return std::pair(route.listen, route.is_plain); };
-    if (!std::ranges::equal(settings.routes, old.routes, {}, listener, listener) || settings.workers != old.workers ||
-        settings.admin != old.admin || settings.state_folder != old.state_folder) {
+    const auto listener = [](const Route& route) {
+      return std::pair(route.listen, route.is_plain);
+    };
+    if (!std::ranges::equal(settings.routes, old.routes, {}, listener, listener) ||
+        settings.workers != old.workers || settings.admin != old.admin ||
+        settings.state_folder != old.state_folder) {
       throw StartError("a change of listeners, workers, admin or state_dir needs a restart");
     }
     if (settings.transparent) check_transparency();
@@ -135,14 +152,17 @@ class Proxy {
   void adopt(std::size_t index, const std::shared_ptr<const Plan>& plan) {
     Settings settings = *configuration_.settings;
     Route& route = settings.routes[index];
-    if (std::ranges::any_of(route.plans, [&](const auto& held) { return held->id == plan->id; })) return;
+    if (std::ranges::any_of(route.plans, [&](const auto& held) { return held->id == plan->id; }))
+      return;
     route.plans.insert(route.plans.begin(), plan);
     route.plans.resize(std::min(route.plans.size(), Hello::max_plans));
-    log(Severity::info, fmt::format("fetched plan {:016x} from {}", plan->id, route.upstream.text()));
+    log(Severity::info,
+        fmt::format("fetched plan {:016x} from {}", plan->id, route.upstream.text()));
     try {
       files_.store_plan(settings, route, *plan);
     } catch (const std::runtime_error& error) {
-      log(Severity::warning, fmt::format("the plan will be fetched again next time: {}", error.what()));
+      log(Severity::warning,
+          fmt::format("the plan will be fetched again next time: {}", error.what()));
     }
     apply(resolved(std::move(settings)));
   }
@@ -162,13 +182,15 @@ class Proxy {
     };
     loop_.in_background(ask, [this, settings, answers, is_alive = is_alive_] {
       if (!*is_alive) return;
-      for (std::size_t i = 0; i < answers->size() && settings == configuration_.settings; ++i) follow(i, (*answers)[i]);
+      for (std::size_t i = 0; i < answers->size() && settings == configuration_.settings; ++i)
+        follow(i, (*answers)[i]);
       resolve_timer_.start(in_milliseconds(configuration_.settings->resolve_every));
     });
   }
 
   void follow(std::size_t route, const std::vector<Address>& answers) {
-    if (answers.empty() || std::ranges::count(answers, configuration_.upstreams[route]) != 0) return;
+    if (answers.empty() || std::ranges::count(answers, configuration_.upstreams[route]) != 0)
+      return;
     Configuration configuration = configuration_;
     configuration.upstreams[route] = answers[0];
     apply(std::move(configuration));
@@ -188,7 +210,8 @@ class Proxy {
     std::uint64_t datagrams = 0;
     for (const Counters& each : gather()) {
       sessions += each.sessions;
-      for (const Volume& volume : {each.game[0], each.game[1], each.plain[0], each.plain[1]}) datagrams += volume.count;
+      for (const Volume& volume : {each.game[0], each.game[1], each.plain[0], each.plain[1]})
+        datagrams += volume.count;
     }
     if (sessions == 0 || std::exchange(datagrams_so_far_, datagrams) == datagrams) loop_.stop();
   }
@@ -198,7 +221,8 @@ class Proxy {
     std::vector<Counters> all;
     for (const auto& worker : workers_) {
       std::future<Counters> answer = worker->counters();
-      if (answer.wait_for(worker_patience) == std::future_status::ready) all.push_back(answer.get());
+      if (answer.wait_for(worker_patience) == std::future_status::ready)
+        all.push_back(answer.get());
     }
     return all;
   }

@@ -5,7 +5,9 @@
 namespace tightwire {
 namespace {
 
-Address any_address(int family, std::uint32_t port) { return {family == AF_INET ? Address::mapped({}) : Address::Ip{}, port}; }
+Address any_address(int family, std::uint32_t port) {
+  return {family == AF_INET ? Address::mapped({}) : Address::Ip{}, port};
+}
 
 /// Binds to a port that the socket would like, if that is free.
 bool try_bind(const UdpSocket& socket, const Address& address) {
@@ -13,7 +15,8 @@ bool try_bind(const UdpSocket& socket, const Address& address) {
     socket.bind(address);
     return true;
   } catch (const std::system_error& error) {
-    if (error.code() != std::errc::address_in_use && error.code() != std::errc::permission_denied) throw;
+    if (error.code() != std::errc::address_in_use && error.code() != std::errc::permission_denied)
+      throw;
     return false;
   }
 }
@@ -36,8 +39,10 @@ UpstreamSocket::~UpstreamSocket() {
 }
 
 void UpstreamSocket::bind_as_client(const Address& client) const {
-  if (client.family() != socket_.family()) throw std::system_error(std::make_error_code(std::errc::address_family_not_supported));
-  socket_.set_option(client.is_v4() ? IPPROTO_IP : IPPROTO_IPV6, client.is_v4() ? IP_TRANSPARENT : IPV6_TRANSPARENT, 1);
+  if (client.family() != socket_.family())
+    throw std::system_error(std::make_error_code(std::errc::address_family_not_supported));
+  socket_.set_option(client.is_v4() ? IPPROTO_IP : IPPROTO_IPV6,
+                     client.is_v4() ? IP_TRANSPARENT : IPV6_TRANSPARENT, 1);
   if (!try_bind(socket_, client)) socket_.bind({client.ip, 0, client.scope});
 }
 
@@ -49,7 +54,8 @@ void UpstreamSocket::connect_by_book(const Request& request) {
     socket_.connect(request.upstream);
     port_ = static_cast<std::uint16_t>(socket_.local_address().port);
     if (!book_->is_held(port_)) break;
-    if (attempt == most_attempts) throw std::system_error(std::make_error_code(std::errc::address_in_use));
+    if (attempt == most_attempts)
+      throw std::system_error(std::make_error_code(std::errc::address_in_use));
     socket_ = UdpSocket(socket_.family());
   }
   book_->record(port_, request.player);
@@ -67,7 +73,8 @@ ByteBuffer proxy_protocol_header(const Address& source, const Address& destinati
   *to++ = version_2_proxy;
   *to++ = is_v4 ? udp_over_ipv4 : udp_over_ipv6;
   to = store_big(to, 2 * address_size + 4, 2);
-  to = copy_bytes(copy_bytes(to, Bytes(source.ip).last(address_size)), Bytes(destination.ip).last(address_size));
+  to = copy_bytes(copy_bytes(to, Bytes(source.ip).last(address_size)),
+                  Bytes(destination.ip).last(address_size));
   store_big(store_big(to, source.port, 2), destination.port, 2);
   return header;
 }

@@ -27,8 +27,12 @@ Key random_key() {
 /// Joins one route's relay to real sockets.
 class Worker::Listener final : public Network {
  public:
-  Listener(Worker& worker, SharedRoute& shared, UdpSocket socket, Admission& admission, Mode mode, bool is_plain)
-      : worker_(worker), shared_(shared), socket_(std::move(socket)), watch_(worker.loop_, socket_.descriptor(), [this] { on_readable(); }) {
+  Listener(Worker& worker, SharedRoute& shared, UdpSocket socket, Admission& admission, Mode mode,
+           bool is_plain)
+      : worker_(worker),
+        shared_(shared),
+        socket_(std::move(socket)),
+        watch_(worker.loop_, socket_.descriptor(), [this] { on_readable(); }) {
     const RelayContext context{*this, admission, worker.work_, worker.counters_};
     if (is_plain) {
       relay = std::make_unique<PlainRelay>(context, random_key());
@@ -46,28 +50,40 @@ class Worker::Listener final : public Network {
   }
 
   std::shared_ptr<Upstream> open_upstream(const Peer& peer, const Key& player) override {
-    const Address listener{peer.local != Address::Ip{} ? peer.local : shared_.listen.ip, shared_.listen.port};
-    return std::make_shared<UpstreamSocket>(UpstreamSocket::Request{peer.remote, listener, upstream_, player}, *settings_, shared_.ports.get());
+    const Address listener{peer.local != Address::Ip{} ? peer.local : shared_.listen.ip,
+                           shared_.listen.port};
+    return std::make_shared<UpstreamSocket>(
+        UpstreamSocket::Request{peer.remote, listener, upstream_, player}, *settings_,
+        shared_.ports.get());
   }
 
   std::unique_ptr<Subscription> subscribe(Upstream& upstream, Session& session) override {
-    return std::make_unique<UpstreamWatch>(*this, static_cast<UpstreamSocket&>(upstream).socket(), session);
+    return std::make_unique<UpstreamWatch>(*this, static_cast<UpstreamSocket&>(upstream).socket(),
+                                           session);
   }
 
-  void send_to_client(const Peer& peer, Bytes bytes) override { worker_.to_clients_.add(socket_, &peer, {}, bytes); }
+  void send_to_client(const Peer& peer, Bytes bytes) override {
+    worker_.to_clients_.add(socket_, &peer, {}, bytes);
+  }
 
   void send_upstream(Upstream& upstream, Bytes bytes) override {
-    worker_.to_upstreams_.add(static_cast<UpstreamSocket&>(upstream).socket(), nullptr, upstream.prefix, bytes);
+    worker_.to_upstreams_.add(static_cast<UpstreamSocket&>(upstream).socket(), nullptr,
+                              upstream.prefix, bytes);
   }
 
-  void share_plan(const std::shared_ptr<const Plan>& plan) override { shared_.on_fetched_plan(plan); }
+  void share_plan(const std::shared_ptr<const Plan>& plan) override {
+    shared_.on_fetched_plan(plan);
+  }
   void fill_random(std::span<std::uint8_t> bytes) override { random_bytes(bytes); }
 
  private:
   class UpstreamWatch final : public Subscription {
    public:
     UpstreamWatch(Listener& listener, const UdpSocket& socket, Session& session)
-        : listener_(listener), socket_(socket), session_(session), watch_(listener.worker_.loop_, socket.descriptor(), [this] { on_readable(); }) {}
+        : listener_(listener),
+          socket_(socket),
+          session_(session),
+          watch_(listener.worker_.loop_, socket.descriptor(), [this] { on_readable(); }) {}
     UpstreamWatch(const UpstreamWatch&) = delete;
     UpstreamWatch& operator=(const UpstreamWatch&) = delete;
 
@@ -77,7 +93,8 @@ class Worker::Listener final : public Network {
    private:
     void on_readable() {
       Worker& worker = listener_.worker_;
-      listener_.relay->from_upstream(session_, worker.now(), [&] { return worker.inbox_.receive(socket_); });
+      listener_.relay->from_upstream(session_, worker.now(),
+                                     [&] { return worker.inbox_.receive(socket_); });
     }
 
     Listener& listener_;
@@ -96,7 +113,8 @@ class Worker::Listener final : public Network {
       if (taken[first]) continue;
       std::size_t count = 0;
       for (std::size_t i = first; i < datagrams.size(); ++i) {
-        if (peers_[i].remote.port != peers_[first].remote.port || peers_[i] != peers_[first]) continue;
+        if (peers_[i].remote.port != peers_[first].remote.port || peers_[i] != peers_[first])
+          continue;
         group_[count++] = datagrams[i];
         taken[i] = true;
       }
@@ -118,8 +136,9 @@ class Worker::Listener final : public Network {
   std::unique_ptr<Relay> relay;  ///< Last, so that its sessions end while the rest still stands.
 };
 
-Worker::Worker(std::span<const std::unique_ptr<SharedRoute>> routes, std::vector<UdpSocket> sockets, Admission& admission,
-               const Configuration& configuration, std::chrono::steady_clock::time_point start)
+Worker::Worker(std::span<const std::unique_ptr<SharedRoute>> routes, std::vector<UdpSocket> sockets,
+               Admission& admission, const Configuration& configuration,
+               std::chrono::steady_clock::time_point start)
     : start_(start),
       to_clients_(counters_.dropped(Drop::send_failed)),
       to_upstreams_(counters_.dropped(Drop::send_failed)),
@@ -129,7 +148,9 @@ Worker::Worker(std::span<const std::unique_ptr<SharedRoute>> routes, std::vector
   work_.transcoder.observe_escapes(&counters_);
   const Settings& settings = *configuration.settings;
   for (std::size_t i = 0; i < routes.size(); ++i) {
-    listeners_.push_back(std::make_unique<Listener>(*this, *routes[i], std::move(sockets[i]), admission, settings.mode, settings.routes[i].is_plain));
+    listeners_.push_back(std::make_unique<Listener>(*this, *routes[i], std::move(sockets[i]),
+                                                    admission, settings.mode,
+                                                    settings.routes[i].is_plain));
     listeners_[i]->configure(configuration, i);
   }
   thread_ = std::thread([this] { loop_.run(); });
@@ -160,10 +181,12 @@ void Worker::before_sleep() {
   to_clients_.flush();
   to_upstreams_.flush();
   Time deadline = never;
-  for (const auto& listener : listeners_) deadline = std::min(deadline, listener->relay->deadline());
+  for (const auto& listener : listeners_)
+    deadline = std::min(deadline, listener->relay->deadline());
   if (deadline >= timer_at_) return;
   timer_at_ = deadline;
-  timer_.start(std::max(std::chrono::ceil<std::chrono::milliseconds>(deadline - now()), {}) + timer_slack);
+  timer_.start(std::max(std::chrono::ceil<std::chrono::milliseconds>(deadline - now()), {}) +
+               timer_slack);
 }
 
 void Worker::on_timer() {

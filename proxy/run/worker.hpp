@@ -29,8 +29,9 @@ struct Configuration {
 class Worker {
  public:
   /// Takes one of `sockets` for each of `routes`. Time is counted from `start`.
-  Worker(std::span<const std::unique_ptr<SharedRoute>> routes, std::vector<UdpSocket> sockets, Admission& admission,
-         const Configuration& configuration, std::chrono::steady_clock::time_point start);
+  Worker(std::span<const std::unique_ptr<SharedRoute>> routes, std::vector<UdpSocket> sockets,
+         Admission& admission, const Configuration& configuration,
+         std::chrono::steady_clock::time_point start);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();

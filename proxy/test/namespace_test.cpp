@@ -14,14 +14,17 @@ namespace {
 bool is_isolated() {
   if (std::getenv("TIGHTWIRE_ISOLATED") != nullptr) return true;  // NOLINT(concurrency-mt-unsafe)
   const std::string name = boost::unit_test::framework::current_test_case().p_name;
-  const auto [status, output] = run({"unshare", "--map-root-user", "--net", "--mount", std::filesystem::read_symlink("/proc/self/exe"), "-t", "namespaces/" + name},
-                                    {"TIGHTWIRE_ISOLATED=1"});
+  const auto [status, output] =
+      run({"unshare", "--map-root-user", "--net", "--mount",
+           std::filesystem::read_symlink("/proc/self/exe"), "-t", "namespaces/" + name},
+          {"TIGHTWIRE_ISOLATED=1"});
   BOOST_TEST(status == 0, output);
   return false;
 }
 
 boost::test_tools::assertion_result has_namespaces(boost::unit_test::test_unit_id /*test*/) {
-  boost::test_tools::assertion_result result(run({"unshare", "--map-root-user", "--net", "--mount", "true"}).first == 0);
+  boost::test_tools::assertion_result result(
+      run({"unshare", "--map-root-user", "--net", "--mount", "true"}).first == 0);
   result.message() << "this system does not let its user make namespaces";
   return result;
 }
@@ -36,15 +39,19 @@ struct Host {
   Host(const std::string& name, const std::string& our_address, const std::string& its_address)
       : holder({"unshare", "--net", "sh", "-c", "echo ready; exec sleep 120"}, {true}) {
     BOOST_REQUIRE((holder.exchange("", 100, after(5s)) == ChildProcess::Outcome::done));
-    shell(fmt::format("ip link add {0} type veth peer name eth0 netns {1}; ip address add {2}/24 dev {0}; ip link set {0} up\n"
-                      "nsenter -t {1} -n sh -ec 'ip address add {3}/24 dev eth0; ip link set eth0 up; ip route add default via {2}'",
-                      name, holder.id(), our_address, its_address));
+    shell(
+        fmt::format("ip link add {0} type veth peer name eth0 netns {1}; ip address add {2}/24 dev "
+                    "{0}; ip link set {0} up\n"
+                    "nsenter -t {1} -n sh -ec 'ip address add {3}/24 dev eth0; ip link set eth0 "
+                    "up; ip route add default via {2}'",
+                    name, holder.id(), our_address, its_address));
   }
 
   GameSocket open(const Address& address) const {
     std::optional<GameSocket> socket;
     std::thread([&] {
-      const FileDescriptor network(::open(fmt::format("/proc/{}/ns/net", holder.id()).c_str(), O_RDONLY));
+      const FileDescriptor network(
+          ::open(fmt::format("/proc/{}/ns/net", holder.id()).c_str(), O_RDONLY));
       if (setns(network.get(), CLONE_NEWNET) == 0) socket.emplace(address);
     }).join();
     return std::move(socket.value());
@@ -73,7 +80,10 @@ BOOST_AUTO_TEST_CASE(with_transparent_the_server_sees_the_players_own_address) {
 
   const Address relay = address_of("198.51.100.7", 7000);
   ChildProcess connect({"nsenter", "-t", std::to_string(home.holder.id()), "-n", "sh", "-c",
-                        fmt::format("PATH=$PATH:/sbin; ip link set lo up; exec {} connect --no-fetch --plan {} --listen {} --upstream {}", program, pair.plan, relay.text(), pair.serve_address.text())}, {true});
+                        fmt::format("PATH=$PATH:/sbin; ip link set lo up; exec {} connect "
+                                    "--no-fetch --plan {} --listen {} --upstream {}",
+                                    program, pair.plan, relay.text(), pair.serve_address.text())},
+                       {true});
   await_listener(connect, relay.port);
   BOOST_TEST((pair.round_trip(player, relay).ip == relay.ip));
 }
@@ -99,9 +109,13 @@ BOOST_AUTO_TEST_CASE(new_sessions_follow_a_name_and_a_failure_keeps_the_last_ans
   pair.round_trip(old_player);
 
   std::optional<GameSocket> other(address_of("127.0.0.3", 7777));
-  for (const auto& [line, news] : {std::pair("127.0.0.3 game.test\n", "new sessions go to 127.0.0.3"), {"\n", "keeping the last address"}}) {
+  for (const auto& [line, news] :
+       {std::pair("127.0.0.3 game.test\n", "new sessions go to 127.0.0.3"),
+        {"\n", "keeping the last address"}}) {
     std::ofstream(hosts, std::ios::in) << fmt::format("{:<30}", line);
-    BOOST_REQUIRE(eventually([&, news = news] { return pair.serve->process.drain().find(news) != std::string::npos; }, 30s));
+    BOOST_REQUIRE(eventually(
+        [&, news = news] { return pair.serve->process.drain().find(news) != std::string::npos; },
+        30s));
     pair.round_trip(old_player);
     std::swap(pair.server, other);
     pair.round_trip(new_player());
@@ -119,7 +133,8 @@ BOOST_AUTO_TEST_CASE(when_the_ports_run_out_newcomers_are_refused_and_players_go
   while (players.size() < 30) players.emplace_back(free_address());
   shell("echo 61000 61009 > /proc/sys/net/ipv4/ip_local_port_range");
   for (const GameSocket& player : players) player.send(plain, pair.numbered(1));
-  BOOST_TEST(eventually([&] { return pair.serve->metric("drops_total{reason=\"no_socket\"") == 20; }));
+  BOOST_TEST(
+      eventually([&] { return pair.serve->metric("drops_total{reason=\"no_socket\"") == 20; }));
   while (pair.server->receive(50ms)) {
   }
   pair.round_trip(players[0], plain);
@@ -135,8 +150,11 @@ BOOST_AUTO_TEST_CASE(while_sending_is_blocked_memory_stays_bounded_and_what_arri
   const GameSocket player = new_player();
   pair.round_trip(player);
   // What waits for an address to resolve stays in its socket's buffer, which then fills.
-  shell("echo 100000000 > /proc/sys/net/ipv4/neigh/servers/unres_qlen_bytes; echo 100 > /proc/sys/net/ipv4/neigh/servers/mcast_solicit\n"
-        "ip neigh flush dev servers; nsenter -t " + std::to_string(backend.holder.id()) + " -n ip link set eth0 arp off");
+  shell(
+      "echo 100000000 > /proc/sys/net/ipv4/neigh/servers/unres_qlen_bytes; echo 100 > "
+      "/proc/sys/net/ipv4/neigh/servers/mcast_solicit\n"
+      "ip neigh flush dev servers; nsenter -t " +
+      std::to_string(backend.holder.id()) + " -n ip link set eth0 arp off");
   const auto datagram = [](std::size_t size) { return Choices(size).bytes(size); };
   const std::array mixed{datagram(20), datagram(1400), datagram(9000), datagram(30000)};
   const std::size_t before = usage_of(pair.serve->process.id()).resident_kib;
@@ -149,7 +167,8 @@ BOOST_AUTO_TEST_CASE(while_sending_is_blocked_memory_stays_bounded_and_what_arri
 
   shell("nsenter -t " + std::to_string(backend.holder.id()) + " -n ip link set eth0 arp on");
   std::size_t arrived = 0;
-  for (; const auto arrival = pair.server->receive(arrived == 0 ? 5s : 200ms); ++arrived) BOOST_REQUIRE(std::ranges::count(mixed, arrival->bytes) == 1);
+  for (; const auto arrival = pair.server->receive(arrived == 0 ? 5s : 200ms); ++arrived)
+    BOOST_REQUIRE(std::ranges::count(mixed, arrival->bytes) == 1);
   BOOST_TEST(arrived > 0U);
   pair.round_trip(player);
 }

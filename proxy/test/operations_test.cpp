@@ -11,7 +11,9 @@ bool logs(RunningProxy& proxy, const std::string& text) {
 
 /// The mean size of the packets that carry the next few datagrams up.
 double packet_size(const Pair& pair, const GameSocket& player) {
-  const auto bytes = [&] { return pair.serve->metric("packet_bytes_total{direction=\"to_server\""); };
+  const auto bytes = [&] {
+    return pair.serve->metric("packet_bytes_total{direction=\"to_server\"");
+  };
   const double before = bytes();
   for (std::size_t n = 1; n <= 20; ++n) pair.round_trip(player, n);
   return (bytes() - before) / 20;
@@ -30,11 +32,14 @@ BOOST_AUTO_TEST_CASE(bad_input_stops_the_start_with_status_2_and_the_cause) {
            {usual + Flags{"--plan", folder / "gone"}, "No such file"},
            {usual + Flags{"--plan", plan, "--workers", "0"}, "from 1 to 256"},
            {usual + Flags{"--plan", plan, "--idle-timeout", "5"}, "with its unit"},
-           {usual + Flags{"--plan", plan, "--config", config}, R"(bad.toml:2:1: there is no key "idle_timout" here; did you mean "idle_timeout"?)"},
+           {usual + Flags{"--plan", plan, "--config", config},
+            R"(bad.toml:2:1: there is no key "idle_timout" here; did you mean "idle_timeout"?)"},
            {usual + Flags{"--plan", plan, "--fast"}, "--fast"},
            {{"--plan", plan, "--listen", "7778", "--upstream", "127.0.0.1:9"}, "HOST:PORT"},
-           {{"--plan", plan, "--listen", serve_address.text(), "--upstream", serve_address.text()}, "is both"}}) {
-    const auto [status, output] = run(Flags{program, "serve", "--state-dir", folder / "state"} + flags);
+           {{"--plan", plan, "--listen", serve_address.text(), "--upstream", serve_address.text()},
+            "is both"}}) {
+    const auto [status, output] =
+        run(Flags{program, "serve", "--state-dir", folder / "state"} + flags);
     BOOST_TEST(status == 2);
     CHECK_HAS(output, cause);
   }
@@ -44,9 +49,12 @@ BOOST_AUTO_TEST_CASE(a_second_instance_on_the_same_port_fails_and_takes_no_flow)
   start({"--workers", "2"});
   const GameSocket player = new_player();
   const Address seen_as = round_trip(player);
-  const Flags second{program, "serve", "--plan", plan, "--upstream", "127.0.0.1:9", "--state-dir", folder / "serve"};
-  for (const Flags& flags : {Flags{"--listen", serve_address.text()}, Flags{"--listen", serve_address.text(), "--workers", "2"},
-                             Flags{"--listen", free_address().text(), "--admin", serve->admin.text()}}) {
+  const Flags second{program,      "serve",       "--plan",      plan,
+                     "--upstream", "127.0.0.1:9", "--state-dir", folder / "serve"};
+  for (const Flags& flags :
+       {Flags{"--listen", serve_address.text()},
+        Flags{"--listen", serve_address.text(), "--workers", "2"},
+        Flags{"--listen", free_address().text(), "--admin", serve->admin.text()}}) {
     const auto [status, output] = run(second + flags);
     BOOST_TEST(status == 2);
     CHECK_HAS(output, "Address already in use");
@@ -65,14 +73,16 @@ BOOST_AUTO_TEST_CASE(a_reload_leaves_no_gap_and_refuses_a_broken_plan) {
       serve->process.signal(SIGHUP);
     }
     BOOST_REQUIRE(round_trip(player, n) == seen_as);
-    if (n == 250) BOOST_TEST((logs(*serve, "reload refused") && serve->metric("last_reload_failed") == 1));
+    if (n == 250)
+      BOOST_TEST((logs(*serve, "reload refused") && serve->metric("last_reload_failed") == 1));
   }
   BOOST_TEST(eventually([&] { return serve->metric("last_reload_failed") == 0; }));
   BOOST_TEST(serve->metric(fmt::format("plan_info{{id=\"{:016x}", next.plan->id)) == 1);
 }
 
 BOOST_AUTO_TEST_CASE(each_link_agrees_on_one_of_several_plans) {
-  const std::string old_plan = folder.write("old.plan", as_text(numbered_game("x = { step = 1 }").plan->file));
+  const std::string old_plan =
+      folder.write("old.plan", as_text(numbered_game("x = { step = 1 }").plan->file));
   start_serve({"--plan", old_plan});
   start_connect({"--plan", old_plan, "--no-fetch"});
   BOOST_TEST(packet_size(*this, new_player()) < 20);
@@ -104,7 +114,8 @@ BOOST_AUTO_TEST_CASE(after_a_crash_or_an_upgrade_each_player_has_its_port_again)
   const Address plain = free_address();
   start({"--plain-listen", plain.text()});
   const std::array players{new_player(), new_player(), new_player()};
-  const std::array before{round_trip(players[0]), round_trip(players[1]), round_trip(players[2], plain)};
+  const std::array before{round_trip(players[0]), round_trip(players[1]),
+                          round_trip(players[2], plain)};
   for (const int signal : {SIGKILL, SIGTERM}) {
     serve->process.signal(signal);
     BOOST_REQUIRE(serve->process.wait(after(15s)));
@@ -130,7 +141,8 @@ BOOST_AUTO_TEST_CASE(sigterm_drains_up_to_a_deadline_and_sigint_stops_at_once) {
     round_trip(player);
     std::this_thread::sleep_for(50ms);
   }
-  BOOST_TEST(eventually([&] { return player.send(connect->listen, numbered(1)), serve->process.wait({}) == 0; }));
+  BOOST_TEST(eventually(
+      [&] { return player.send(connect->listen, numbered(1)), serve->process.wait({}) == 0; }));
   connect->process.signal(SIGINT);
   BOOST_TEST((connect->process.wait(after(5s)) == 0));
 }
@@ -138,15 +150,18 @@ BOOST_AUTO_TEST_CASE(sigterm_drains_up_to_a_deadline_and_sigint_stops_at_once) {
 BOOST_AUTO_TEST_CASE(one_config_file_gives_several_listeners_and_flags_and_variables_win) {
   const GameSocket other_server = new_player();
   const Address other = free_address();
-  const std::string config = folder.write("serve.toml", fmt::format(R"(plan = "game.plan"
+  const std::string config =
+      folder.write("serve.toml", fmt::format(R"(plan = "game.plan"
 max_sessions = 5
 workers = 999
 log_format = "text"
 [[listener]]
 plain_listen = "{}"
 upstream = "{}"
-)", other.text(), other_server.address().text()));
-  start_serve({"--config", config, "--workers", "1"}, {"env", "TIGHTWIRE_LOG_FORMAT=json", "TIGHTWIRE_WORKERS=888"});
+)",
+                                             other.text(), other_server.address().text()));
+  start_serve({"--config", config, "--workers", "1"},
+              {"env", "TIGHTWIRE_LOG_FORMAT=json", "TIGHTWIRE_WORKERS=888"});
   start_connect({"--plan", plan});
   round_trip(new_player());
   new_player().send(other, numbered(1));
@@ -159,7 +174,8 @@ BOOST_AUTO_TEST_CASE(metrics_name_the_field_that_escapes) {
   Pair pair(numbered_game("x = { min = 0, max = 1, step = 0.1 }"));
   pair.start();
   const GameSocket player = new_player();
-  player.send(pair.connect->listen, encode(pair.game, R"(x: 5.5 s: "long enough to be worth coding, more or less")"));
+  player.send(pair.connect->listen,
+              encode(pair.game, R"(x: 5.5 s: "long enough to be worth coding, more or less")"));
   BOOST_REQUIRE(pair.server->receive());
   for (int i = 0; i < 10; ++i) {
     pair.round_trip(player);
@@ -179,27 +195,40 @@ BOOST_AUTO_TEST_CASE(a_proxy_protocol_header_gives_the_players_address) {
   player.send(plain, hex("abcd"));
   const auto arrival = server->receive();
   BOOST_REQUIRE(arrival);
-  CHECK_SAME(arrival->bytes, hex(fmt::format("0d0a0d0a000d0a515549540a 21 12 000c 7f000009 7f000001 {:04x} {:04x} abcd", player.address().port, plain.port)));
+  CHECK_SAME(
+      arrival->bytes,
+      hex(fmt::format("0d0a0d0a000d0a515549540a 21 12 000c 7f000009 7f000001 {:04x} {:04x} abcd",
+                      player.address().port, plain.port)));
 }
 
 BOOST_AUTO_TEST_CASE(behind_nginx_the_players_of_a_dead_proxy_flow_through_the_other) {
   start_serve();
-  std::optional<RunningProxy> second(std::in_place, Flags{program, "serve", "--plan", plan, "--upstream", server->address().text()}, free_address(), folder / "second");
+  std::optional<RunningProxy> second(
+      std::in_place,
+      Flags{program, "serve", "--plan", plan, "--upstream", server->address().text()},
+      free_address(), folder / "second");
   const Address balancer = free_address();
   std::string config = blocks_in("docs/operating.md", "nginx").at(0);
-  for (const auto& [from, to] : {std::pair("192.0.2.11:7778", serve_address), {"192.0.2.12:7778", second->listen}, {"192.0.2.1:7778", balancer}}) {
+  for (const auto& [from, to] : {std::pair("192.0.2.11:7778", serve_address),
+                                 {"192.0.2.12:7778", second->listen},
+                                 {"192.0.2.1:7778", balancer}}) {
     config.replace(config.find(from), std::strlen(from), to.text());
   }
-  ChildProcess nginx({"/usr/sbin/nginx", "-e", "stderr", "-p", folder / "", "-c", folder.write("nginx.conf", config), "-g", "daemon off; master_process off; pid nginx.pid;"}, {true});
+  ChildProcess nginx(
+      {"/usr/sbin/nginx", "-e", "stderr", "-p", folder / "", "-c",
+       folder.write("nginx.conf", config), "-g", "daemon off; master_process off; pid nginx.pid;"},
+      {true});
   await_listener(nginx, balancer.port);
   start_connect({"--plan", plan}, balancer);
   std::vector<GameSocket> players;
-  while (serve->metric("sessions ") < 3 || second->metric("sessions ") < 3) round_trip(players.emplace_back(new_player()));
+  while (serve->metric("sessions ") < 3 || second->metric("sessions ") < 3)
+    round_trip(players.emplace_back(new_player()));
 
   serve.reset();
   std::vector<bool> is_back(players.size());
   const auto all_are_back = [&] {
-    for (std::size_t i = 0; i < players.size(); ++i) players[i].send(connect->listen, numbered(i + 1));
+    for (std::size_t i = 0; i < players.size(); ++i)
+      players[i].send(connect->listen, numbered(i + 1));
     while (const auto arrival = server->receive(20ms)) is_back.at(arrival->bytes.at(1) - 1U) = true;
     return std::count(is_back.begin(), is_back.end(), false) == 0;
   };

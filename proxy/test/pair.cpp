@@ -18,10 +18,14 @@ std::pair<int, std::string> run(const Flags& command, const Flags& environment) 
 }
 
 Game numbered_game(const std::string& rules) {
-  return {"syntax = 'proto3'; message M { uint32 n = 1; string s = 2; float x = 3; }", "to_client.message = 'M'\nto_server.message = 'M'\n[fields.M]\n" + rules, "M"};
+  return {"syntax = 'proto3'; message M { uint32 n = 1; string s = 2; float x = 3; }",
+          "to_client.message = 'M'\nto_server.message = 'M'\n[fields.M]\n" + rules, "M"};
 }
 
-Pair::Pair(Game given) : game(std::move(given)), plan(folder.write("game.plan", as_text(game.plan->file))), server(new_player()) {}
+Pair::Pair(Game given)
+    : game(std::move(given)),
+      plan(folder.write("game.plan", as_text(game.plan->file))),
+      server(new_player()) {}
 
 void Pair::start(const Flags& serve_flags, const Flags& connect_flags) {
   start_serve(serve_flags);
@@ -30,17 +34,22 @@ void Pair::start(const Flags& serve_flags, const Flags& connect_flags) {
 
 void Pair::start_serve(const Flags& flags, const Flags& wrapper) {
   const bool has_upstream = std::ranges::count(flags, "--upstream") != 0;
-  serve.emplace(wrapper + Flags{program, "serve", "--plan", plan} + (has_upstream ? Flags{} : Flags{"--upstream", server->address().text()}) + flags,
+  serve.emplace(wrapper + Flags{program, "serve", "--plan", plan} +
+                    (has_upstream ? Flags{} : Flags{"--upstream", server->address().text()}) +
+                    flags,
                 serve_address, folder / "serve");
 }
 
 void Pair::start_connect(const Flags& flags, std::optional<Address> upstream) {
-  connect.emplace(Flags{program, "connect", "--upstream", upstream.value_or(serve_address).text()} + flags, free_address(), folder / "connect");
+  connect.emplace(
+      Flags{program, "connect", "--upstream", upstream.value_or(serve_address).text()} + flags,
+      free_address(), folder / "connect");
 }
 
 ByteBuffer Pair::numbered(std::size_t n) const {
   std::array<std::uint8_t, 12> front{0x08};
-  return ByteBuffer(front.data(), write_varint(&front[1], n)) + as_bytes("\x12\x20the same thirty-two bytes, again");
+  return ByteBuffer(front.data(), write_varint(&front[1], n)) +
+         as_bytes("\x12\x20the same thirty-two bytes, again");
 }
 
 Address Pair::round_trip(const GameSocket& player, const Address& to, std::size_t n) const {
@@ -55,13 +64,16 @@ Address Pair::round_trip(const GameSocket& player, const Address& to, std::size_
 }
 
 Address Pair::recover(const GameSocket& player, std::chrono::milliseconds within) const {
-  BOOST_REQUIRE(eventually([&] { return player.send(connect->listen, numbered(9)), server->receive(30ms).has_value(); }, within));
+  BOOST_REQUIRE(eventually(
+      [&] { return player.send(connect->listen, numbered(9)), server->receive(30ms).has_value(); },
+      within));
   while (server->receive(50ms)) {
   }
   return round_trip(player);
 }
 
-Middlebox::Middlebox(const Address& upstream, double loss) : thread_([=, this] { run(upstream, loss); }) {}
+Middlebox::Middlebox(const Address& upstream, double loss)
+    : thread_([=, this] { run(upstream, loss); }) {}
 
 Middlebox::~Middlebox() {
   must_stop_ = true;
@@ -79,7 +91,8 @@ void Middlebox::run(const Address& upstream, double loss) {
   std::map<Address, GameSocket> outside;
   while (!must_stop_) {
     std::vector<pollfd> sockets{{inside.socket().descriptor(), POLLIN, 0}};
-    for (const auto& entry : outside) sockets.push_back({entry.second.socket().descriptor(), POLLIN, 0});
+    for (const auto& entry : outside)
+      sockets.push_back({entry.second.socket().descriptor(), POLLIN, 0});
     poll(sockets.data(), sockets.size(), 5);
     if (must_rebind_.exchange(false)) {
       for (auto& entry : outside) entry.second = new_player();

@@ -41,7 +41,9 @@ struct Pair {
 
   /// Sends a datagram to `to` and an answer back, and returns who the server took it to be from.
   Address round_trip(const GameSocket& player, const Address& to, std::size_t n = 1) const;
-  Address round_trip(const GameSocket& player, std::size_t n = 1) const { return round_trip(player, connect->listen, n); }
+  Address round_trip(const GameSocket& player, std::size_t n = 1) const {
+    return round_trip(player, connect->listen, n);
+  }
 
   /// The same, but it sends until one gets through.
   Address recover(const GameSocket& player, std::chrono::milliseconds within = 5s) const;
@@ -54,7 +56,9 @@ struct Pair {
   std::optional<RunningProxy> serve, connect;
 };
 
-inline GameSocket new_player(const std::string& host = "127.0.0.1") { return GameSocket(address_of(host)); }
+inline GameSocket new_player(const std::string& host = "127.0.0.1") {
+  return GameSocket(address_of(host));
+}
 
 /// Stands between clients and an upstream, as a NAT that may lose packets.
 class Middlebox {

@@ -16,11 +16,14 @@ void allow_many_sockets() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Each of `count` new players sends its number. Returns the server's view of those that got through.
-std::map<ByteBuffer, Address> join(const Pair& pair, std::vector<GameSocket>& players, std::size_t count, std::chrono::milliseconds patience) {
+/// Each of `count` new players sends its number. Returns the server's view of those that got
+/// through.
+std::map<ByteBuffer, Address> join(const Pair& pair, std::vector<GameSocket>& players,
+                                   std::size_t count, std::chrono::milliseconds patience) {
   std::map<ByteBuffer, Address> seen;
   const auto collect = [&](std::chrono::milliseconds wait) {
-    while (const auto arrival = pair.server->receive(seen.size() == count ? 0ms : wait)) BOOST_REQUIRE(seen.emplace(arrival->bytes, arrival->from).second);
+    while (const auto arrival = pair.server->receive(seen.size() == count ? 0ms : wait))
+      BOOST_REQUIRE(seen.emplace(arrival->bytes, arrival->from).second);
   };
   for (std::size_t i = 1; i <= count; ++i) {
     players.push_back(new_player());
@@ -31,20 +34,24 @@ std::map<ByteBuffer, Address> join(const Pair& pair, std::vector<GameSocket>& pl
   return seen;
 }
 
-std::size_t lines_in(const std::string& text) { return static_cast<std::size_t>(std::ranges::count(text, '\n')); }
+std::size_t lines_in(const std::string& text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
 
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(traffic, Pair)
 
 BOOST_AUTO_TEST_CASE(a_wildcard_listener_answers_from_the_address_that_was_asked) {
-  for (const auto& [wildcard, asked] : {std::pair("0.0.0.0", "127.0.0.2"), {"::", "127.0.0.2"}, {"::", "::1"}}) {
+  for (const auto& [wildcard, asked] :
+       {std::pair("0.0.0.0", "127.0.0.2"), {"::", "127.0.0.2"}, {"::", "::1"}}) {
     serve_address = free_address(wildcard);
     const Address plain = free_address(wildcard);
     start_serve({"--plain-listen", plain.text()});
     start_connect({"--plan", plan}, address_of(asked, serve_address.port));
     round_trip(new_player());
-    round_trip(new_player(address_of(asked).is_v4() ? "127.0.0.1" : "::1"), address_of(asked, plain.port));
+    round_trip(new_player(address_of(asked).is_v4() ? "127.0.0.1" : "::1"),
+               address_of(asked, plain.port));
   }
 }
 
@@ -101,7 +108,8 @@ BOOST_AUTO_TEST_CASE(out_of_descriptors_it_refuses_newcomers_and_keeps_its_playe
   BOOST_TEST(round_trip(players[0]).text() == seen.at(numbered(1)).text());
   BOOST_TEST(lines_in(serve->process.drain()) < 5U);
   connect.reset();
-  BOOST_TEST(eventually([&] { return serve->metric("drops_total{reason=\"no_socket\"") >= 200 - 64; }, 20s));
+  BOOST_TEST(eventually(
+      [&] { return serve->metric("drops_total{reason=\"no_socket\"") >= 200 - 64; }, 20s));
 }
 
 BOOST_AUTO_TEST_CASE(one_way_traffic_keeps_a_session_and_silence_ends_it) {
@@ -116,7 +124,8 @@ BOOST_AUTO_TEST_CASE(one_way_traffic_keeps_a_session_and_silence_ends_it) {
     }
   }
   BOOST_TEST(round_trip(player).text() == seen_as.text());
-  BOOST_TEST(eventually([&] { return serve->metric("sessions ") + connect->metric("sessions ") == 0; }));
+  BOOST_TEST(
+      eventually([&] { return serve->metric("sessions ") + connect->metric("sessions ") == 0; }));
 }
 
 BOOST_AUTO_TEST_CASE(a_player_who_moves_stays_the_same_peer_and_a_replay_moves_nothing) {
@@ -163,11 +172,15 @@ BOOST_AUTO_TEST_CASE(two_thousand_players_from_one_address_each_get_their_own_tr
     const auto back = players[i].receive();
     BOOST_REQUIRE(back && back->bytes == numbered(i + 5000));
   }
-  BOOST_TEST(serve->metric("drops_total{reason=\"handshake_rate\"") + serve->metric("drops_total{reason=\"address_limit\"") == 0);
+  BOOST_TEST(serve->metric("drops_total{reason=\"handshake_rate\"") +
+                 serve->metric("drops_total{reason=\"address_limit\"") ==
+             0);
 }
 
 BOOST_AUTO_TEST_CASE(limits_refuse_newcomers_and_count_them) {
-  for (const auto& [flag, reason] : {std::pair("--max-sessions", "session_limit"), {"--max-sessions-per-address", "address_limit"}, {"--handshakes-per-second", "handshake_rate"}}) {
+  for (const auto& [flag, reason] : {std::pair("--max-sessions", "session_limit"),
+                                     {"--max-sessions-per-address", "address_limit"},
+                                     {"--handshakes-per-second", "handshake_rate"}}) {
     start({flag, "3"});
     std::vector<GameSocket> players;
     const std::size_t admitted = join(*this, players, 20, 150ms).size();
@@ -185,13 +198,15 @@ BOOST_AUTO_TEST_CASE(ten_thousand_sessions_come_and_go_and_leave_nothing_behind)
   for (int wave = 0; wave < 10; ++wave) {
     std::vector<GameSocket> players;
     BOOST_TEST(join(*this, players, 1000, 2s).size() == 1000U);
-    BOOST_REQUIRE(eventually([&] { return serve->metric("sessions ") + connect->metric("sessions ") == 0; }));
+    BOOST_REQUIRE(
+        eventually([&] { return serve->metric("sessions ") + connect->metric("sessions ") == 0; }));
     std::this_thread::sleep_for(50ms);
     usages.emplace_back(usage_of(serve->process.id()), usage_of(connect->process.id()));
   }
   for (const auto end : {&std::pair<Usage, Usage>::first, &std::pair<Usage, Usage>::second}) {
     BOOST_TEST((usages.back().*end).descriptors == (usages[0].*end).descriptors);
-    if (!is_sanitized) BOOST_TEST((usages.back().*end).resident_kib < (usages[1].*end).resident_kib + 3000);
+    if (!is_sanitized)
+      BOOST_TEST((usages.back().*end).resident_kib < (usages[1].*end).resident_kib + 3000);
   }
 }
 

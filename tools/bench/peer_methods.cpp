@@ -19,7 +19,8 @@ class Stateless : public Method {
     for (const Flow& flow : workload_.flows) {
       for (const ByteBuffer& datagram : flow.datagrams) {
         const auto [coded, decoded] = round_trip(datagram);
-        if (check && !std::ranges::equal(datagram, Bytes(decoded_).first(std::min(decoded, decoded_.size())))) {
+        if (check && !std::ranges::equal(
+                         datagram, Bytes(decoded_).first(std::min(decoded, decoded_.size())))) {
           throw std::runtime_error(workload_.name + ": a peer's result differs");
         }
         totals.bytes += coded;
@@ -52,8 +53,11 @@ class Zstd final : public Stateless {
       }
     }
     ByteBuffer dictionary(std::size_t{110} << 10);
-    const std::size_t size = ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), samples.data(), sizes.data(), static_cast<unsigned>(sizes.size()));
-    if (ZDICT_isError(size) != 0) throw std::runtime_error(workload.name + ": zstd: " + ZDICT_getErrorName(size));
+    const std::size_t size =
+        ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), samples.data(), sizes.data(),
+                              static_cast<unsigned>(sizes.size()));
+    if (ZDICT_isError(size) != 0)
+      throw std::runtime_error(workload.name + ": zstd: " + ZDICT_getErrorName(size));
     ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_compressionLevel, 3);
     ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_format, ZSTD_f_zstd1_magicless);
     ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_dictIDFlag, 0);
@@ -64,8 +68,10 @@ class Zstd final : public Stateless {
 
  private:
   std::pair<std::size_t, std::size_t> round_trip(Bytes datagram) override {
-    const std::size_t size = ZSTD_compress2(encoder_.get(), coded_.data(), coded_.size(), datagram.data(), datagram.size());
-    return {size, ZSTD_decompressDCtx(decoder_.get(), decoded_.data(), decoded_.size(), coded_.data(), size)};
+    const std::size_t size = ZSTD_compress2(encoder_.get(), coded_.data(), coded_.size(),
+                                            datagram.data(), datagram.size());
+    return {size, ZSTD_decompressDCtx(decoder_.get(), decoded_.data(), decoded_.size(),
+                                      coded_.data(), size)};
   }
 
   std::shared_ptr<ZSTD_CCtx> encoder_{ZSTD_createCCtx(), ZSTD_freeCCtx};
@@ -79,19 +85,24 @@ class Lz4 final : public Stateless {
  private:
   std::pair<std::size_t, std::size_t> round_trip(Bytes datagram) override {
     char* const coded = reinterpret_cast<char*>(coded_.data());
-    const int size = LZ4_compress_default(as_text(datagram).data(), coded, static_cast<int>(datagram.size()), static_cast<int>(coded_.size()));
-    return {size, LZ4_decompress_safe(coded, reinterpret_cast<char*>(decoded_.data()), size, static_cast<int>(decoded_.size()))};
+    const int size =
+        LZ4_compress_default(as_text(datagram).data(), coded, static_cast<int>(datagram.size()),
+                             static_cast<int>(coded_.size()));
+    return {size, LZ4_decompress_safe(coded, reinterpret_cast<char*>(decoded_.data()), size,
+                                      static_cast<int>(decoded_.size()))};
   }
 };
 
 class Protobuf final : public Stateless {
  public:
-  explicit Protobuf(const Workload& workload) : Stateless(workload), message_(factory_.GetPrototype(&message_of(workload))->New()) {}
+  explicit Protobuf(const Workload& workload)
+      : Stateless(workload), message_(factory_.GetPrototype(&message_of(workload))->New()) {}
 
  private:
   std::pair<std::size_t, std::size_t> round_trip(Bytes datagram) override {
-    const bool is_done = message_->ParsePartialFromArray(datagram.data(), static_cast<int>(datagram.size())) &&
-                         message_->SerializePartialToArray(decoded_.data(), static_cast<int>(decoded_.size()));
+    const bool is_done =
+        message_->ParsePartialFromArray(datagram.data(), static_cast<int>(datagram.size())) &&
+        message_->SerializePartialToArray(decoded_.data(), static_cast<int>(decoded_.size()));
     return {datagram.size(), is_done ? message_->GetCachedSize() : 0};
   }
 
@@ -101,8 +112,14 @@ class Protobuf final : public Stateless {
 
 }  // namespace
 
-std::unique_ptr<Method> zstd_method(const Workload& workload) { return std::make_unique<Zstd>(workload); }
-std::unique_ptr<Method> lz4_method(const Workload& workload) { return std::make_unique<Lz4>(workload); }
-std::unique_ptr<Method> protobuf_method(const Workload& workload) { return std::make_unique<Protobuf>(workload); }
+std::unique_ptr<Method> zstd_method(const Workload& workload) {
+  return std::make_unique<Zstd>(workload);
+}
+std::unique_ptr<Method> lz4_method(const Workload& workload) {
+  return std::make_unique<Lz4>(workload);
+}
+std::unique_ptr<Method> protobuf_method(const Workload& workload) {
+  return std::make_unique<Protobuf>(workload);
+}
 
 }  // namespace tightwire

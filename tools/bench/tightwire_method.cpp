@@ -44,10 +44,14 @@ struct Pair {
 
 class TightwireMethod final : public Method {
  public:
-  TightwireMethod(const Workload& workload, std::size_t links) : workload_(workload), takes_turns_(links > 1) {
+  TightwireMethod(const Workload& workload, std::size_t links)
+      : workload_(workload), takes_turns_(links > 1) {
     for (std::size_t i = 0; i < std::max(links, workload.flows.size()); ++i) {
       const Flow& flow = workload.flows[i % workload.flows.size()];
-      Pair& pair = *pairs_.emplace_back(new Pair{{{{workload.plan}}, {}}, {{i, i}, {workload.plan}, {}}, &flow, takes_turns_ ? i * 7919 % flow.times.size() : 0});
+      Pair& pair = *pairs_.emplace_back(new Pair{{{{workload.plan}}, {}},
+                                                 {{i, i}, {workload.plan}, {}},
+                                                 &flow,
+                                                 takes_turns_ ? i * 7919 % flow.times.size() : 0});
       const Bytes empty;
       Io io{work_, sent_, {}};
       pair.client.send({&empty, 1}, io);
@@ -67,9 +71,11 @@ class TightwireMethod final : public Method {
     for (std::size_t round = 0; round < (takes_turns_ ? rounds : 1); ++round) {
       for (const auto& pair : pairs_) {
         // In a proxy the datagram has just been received, and only the link is cold.
-        const Pair& soon = *pairs_[(static_cast<std::size_t>(&pair - pairs_.data()) + 1) % pairs_.size()];
+        const Pair& soon =
+            *pairs_[(static_cast<std::size_t>(&pair - pairs_.data()) + 1) % pairs_.size()];
         const ByteBuffer& upcoming = soon.flow->datagrams[soon.next];
-        for (std::size_t at = 0; takes_turns_ && at < upcoming.size(); at += 64) __builtin_prefetch(&upcoming[at]);
+        for (std::size_t at = 0; takes_turns_ && at < upcoming.size(); at += 64)
+          __builtin_prefetch(&upcoming[at]);
         for (std::size_t left = takes_turns_ ? 1 : pair->flow->times.size(); left > 0; --left) {
           if (workload_.direction == Direction::to_client) {
             step(*pair, pair->server, pair->client, totals);
@@ -85,7 +91,9 @@ class TightwireMethod final : public Method {
 
  private:
   void hand_over(auto& end, Time now) {
-    const std::vector<ByteBuffer> packets(sent_.packets.begin(), sent_.packets.begin() + static_cast<std::ptrdiff_t>(std::exchange(sent_.count, 0)));
+    const std::vector<ByteBuffer> packets(
+        sent_.packets.begin(),
+        sent_.packets.begin() + static_cast<std::ptrdiff_t>(std::exchange(sent_.count, 0)));
     Io io{work_, sent_, now};
     for (const ByteBuffer& packet : packets) end.receive(packet, io);
   }
@@ -96,7 +104,8 @@ class TightwireMethod final : public Method {
     Io sending{work_, sent_, pair.now};
     for (; pair.answers_taken < pair.answers_sent; ++pair.answers_taken) {
       const Pair::Answer& answer = pair.answers[pair.answers_taken % pair.answers.size()];
-      if (answer.due > pair.now && pair.answers_sent - pair.answers_taken < pair.answers.size()) break;
+      if (answer.due > pair.now && pair.answers_sent - pair.answers_taken < pair.answers.size())
+        break;
       sender.receive({answer.bytes.data(), answer.size}, sending);
     }
 
@@ -124,7 +133,8 @@ class TightwireMethod final : public Method {
     const std::string fault = fidelity.compare(datagram, received_.datagram);
     if (!fault.empty()) throw std::runtime_error(workload_.name + ": " + fault);
     received_.datagram.clear();
-    totals.memory = std::max({totals.memory, pair.client.memory_used(), pair.server.link() ? pair.server.link()->memory_used() : 0});
+    totals.memory = std::max({totals.memory, pair.client.memory_used(),
+                              pair.server.link() ? pair.server.link()->memory_used() : 0});
   }
 
   const Workload& workload_;

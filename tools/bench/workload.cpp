@@ -19,7 +19,9 @@ using Random = std::mt19937_64;
 /// Writes one tick's datagram.
 using Source = std::function<void(std::uint32_t tick, pbf_writer&)>;
 
-double uniform(Random& random, double low, double high) { return std::uniform_real_distribution(low, high)(random); }
+double uniform(Random& random, double low, double high) {
+  return std::uniform_real_distribution(low, high)(random);
+}
 
 Source pings(Random& random) {
   return [&random, stick = 0.5](std::uint32_t tick, pbf_writer& out) mutable {
@@ -46,7 +48,8 @@ Source crowd(Random& random, std::uint32_t count) {
       entity.add_uint32(1, id);
       for (const std::uint32_t vector : {0U, 1U}) {
         pbf_writer parts(entity, 2 + vector);
-        for (std::uint32_t axis = 0; axis < 3; ++axis) parts.add_float(1 + axis, static_cast<float>(body[3 * vector + axis]));
+        for (std::uint32_t axis = 0; axis < 3; ++axis)
+          parts.add_float(1 + axis, static_cast<float>(body[3 * vector + axis]));
       }
       entity.add_float(4, static_cast<float>(std::atan2(body[3], body[4])));
       entity.add_uint32(5, 1 + (id + tick / 50) % 100);
@@ -58,7 +61,8 @@ Source crowd(Random& random, std::uint32_t count) {
 Source chat(Random& random) {
   const auto word = [](std::uint64_t seed) {
     std::string letters;
-    for (Random own(seed); letters.size() < 3 + seed % 6;) letters += static_cast<char>('a' + own() % 26);
+    for (Random own(seed); letters.size() < 3 + seed % 6;)
+      letters += static_cast<char>('a' + own() % 26);
     return letters;
   };
   return [&random, word](std::uint32_t /*tick*/, pbf_writer& out) {
@@ -66,7 +70,8 @@ Source chat(Random& random) {
     out.add_string(1, "player_" + word(player));
     out.add_string(2, "channels/" + word(100 + random() % 4));
     std::string text;
-    for (std::uint64_t words = 2 + random() % 10; words > 0; --words) text += word(1000 + random() % (1 + random() % 500)) + ' ';
+    for (std::uint64_t words = 2 + random() % 10; words > 0; --words)
+      text += word(1000 + random() % (1 + random() % 500)) + ' ';
     out.add_string(3, text);
     out.add_uint64(4, 0x0110000100000000 + player * 48271777);
   };
@@ -80,7 +85,8 @@ Source noise(Random& random) {
   };
 }
 
-Workload made_up(const std::string& name, const char* message, std::uint32_t ticks, const std::function<Source(Random&)>& make) {
+Workload made_up(const std::string& name, const char* message, std::uint32_t ticks,
+                 const std::function<Source(Random&)>& make) {
   const std::string text = fmt::format(R"(
 schema = "synthetic.proto"
 to_client.message = "synthetic.{}"
@@ -88,8 +94,10 @@ to_client.message = "synthetic.{}"
 position.max_error = 0.005
 velocity.max_error = 0.5
 heading.max_error = 0.005
-)", message);
-  Workload workload{name, std::make_shared<Profile>(Profile::parse(text, SOURCE_DIR "/tools/bench/synthetic.toml"))};
+)",
+                                       message);
+  Workload workload{name, std::make_shared<Profile>(
+                              Profile::parse(text, SOURCE_DIR "/tools/bench/synthetic.toml"))};
   Random random(ticks);
   for (std::vector<Flow>* flows : {&workload.training, &workload.flows}) {
     Flow& flow = flows->emplace_back();
@@ -107,7 +115,8 @@ heading.max_error = 0.005
 
 }  // namespace
 
-std::vector<Flow> read_flows(const fs::path& capture, std::uint16_t server_port, Direction direction) {
+std::vector<Flow> read_flows(const fs::path& capture, std::uint16_t server_port,
+                             Direction direction) {
   std::vector<Flow> flows;
   read_game_traffic(capture, server_port, [&](const GameDatagram& datagram) {
     if (datagram.direction != direction) return;
@@ -122,13 +131,15 @@ std::vector<Flow> read_flows(const fs::path& capture, std::uint16_t server_port,
 std::vector<Workload> corpus_workloads(const fs::path& corpus) {
   std::set<fs::path> profiles;
   for (const fs::path& path : fs::recursive_directory_iterator(corpus)) {
-    if (path.extension() == ".toml" && exists(path.parent_path() / "eval.pcap")) profiles.insert(path);
+    if (path.extension() == ".toml" && exists(path.parent_path() / "eval.pcap"))
+      profiles.insert(path);
   }
   std::vector<Workload> workloads;
   for (const fs::path& path : profiles) {
     const fs::path folder = path.parent_path();
     const auto profile = std::make_shared<Profile>(Profile::load(path));
-    const Direction direction = profile->top.has("to_client") ? Direction::to_client : Direction::to_server;
+    const Direction direction =
+        profile->top.has("to_client") ? Direction::to_client : Direction::to_server;
     workloads.push_back({(folder.filename() / path.stem()).string(), profile, direction,
                          read_flows(folder / "train.pcap", profile->server_port, direction),
                          read_flows(folder / "eval.pcap", profile->server_port, direction)});
@@ -139,7 +150,8 @@ std::vector<Workload> corpus_workloads(const fs::path& corpus) {
 std::vector<Workload> synthetic_workloads() {
   std::vector<Workload> workloads{made_up("synthetic/tiny", "Ping", 8000, pings)};
   for (const std::uint32_t count : {10U, 100U, 1000U}) {
-    workloads.push_back(made_up(fmt::format("synthetic/{}_bodies", count), "World", 200 + 40000 / count,
+    workloads.push_back(made_up(fmt::format("synthetic/{}_bodies", count), "World",
+                                200 + 40000 / count,
                                 [count](Random& random) { return crowd(random, count); }));
   }
   workloads.push_back(made_up("synthetic/strings", "Chat", 6000, chat));
@@ -148,7 +160,8 @@ std::vector<Workload> synthetic_workloads() {
 }
 
 const MessageType& message_of(const Workload& workload) {
-  const Setting name = workload.profile->top.need(name_of(workload.direction), "").need("message", "the benchmark takes bare messages");
+  const Setting name = workload.profile->top.need(name_of(workload.direction), "")
+                           .need("message", "the benchmark takes bare messages");
   return workload.profile->schema.message(name.text(), name.where());
 }
 
@@ -156,7 +169,8 @@ void train(Workload& workload) {
   TrainingSet traffic;
   for (std::size_t index = 0; index < workload.training.size(); ++index) {
     const Flow& flow = workload.training[index];
-    for (std::size_t i = 0; i < flow.times.size(); ++i) traffic.add(index, workload.direction, flow.times[i], flow.datagrams[i]);
+    for (std::size_t i = 0; i < flow.times.size(); ++i)
+      traffic.add(index, workload.direction, flow.times[i], flow.datagrams[i]);
   }
   workload.plan = Plan::load(compile_plan(*workload.profile, traffic));
 }

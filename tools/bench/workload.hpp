@@ -21,9 +21,11 @@ struct Workload {
 };
 
 /// The flows of a capture that go one way.
-[[nodiscard]] std::vector<Flow> read_flows(const std::filesystem::path& capture, std::uint16_t server_port, Direction direction);
+[[nodiscard]] std::vector<Flow> read_flows(const std::filesystem::path& capture,
+                                           std::uint16_t server_port, Direction direction);
 
-/// One for each profile that lies beside a `train.pcap` and an `eval.pcap`, in a folder of `corpus`.
+/// One for each profile that lies beside a `train.pcap` and an `eval.pcap`, in a folder of
+/// `corpus`.
 [[nodiscard]] std::vector<Workload> corpus_workloads(const std::filesystem::path& corpus);
 
 /// Tiny, huge, textual and random traffic, made up here.

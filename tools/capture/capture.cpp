@@ -31,7 +31,8 @@ LinkLayer link_layer_of(int type, const Location& file) {
     case DLT_IPV4:
     case DLT_IPV6: return {std::nullopt, 0};
     default:
-      file.fail(fmt::format("its link type is {}; capture on Ethernet, loopback or \"any\"", pcap_datalink_val_to_description_or_dlt(type)));
+      file.fail(fmt::format("its link type is {}; capture on Ethernet, loopback or \"any\"",
+                            pcap_datalink_val_to_description_or_dlt(type)));
   }
 }
 
@@ -63,7 +64,8 @@ class ProgressBar {
 
   void tick() {
     if (size_ == 0 || ++ticks_ % 4096 != 0) return;
-    const std::size_t percent = std::min<std::size_t>(100, 100 * static_cast<std::size_t>(std::ftell(file_)) / size_);
+    const std::size_t percent =
+        std::min<std::size_t>(100, 100 * static_cast<std::size_t>(std::ftell(file_)) / size_);
     fmt::print(stderr, "\r[{:<50}] {}%", std::string(percent / 2, '#'), percent);
   }
 
@@ -77,24 +79,35 @@ class ProgressBar {
 
 void warn(const std::string& path, const CaptureSummary& summary) {
   if (summary.cut_short != 0) {
-    fmt::print(stderr, "{}: warning: left out {} packets that the snap length cut short; capture with -s 0\n", path, summary.cut_short);
+    fmt::print(
+        stderr,
+        "{}: warning: left out {} packets that the snap length cut short; capture with -s 0\n",
+        path, summary.cut_short);
   }
   if (summary.incomplete != 0) {
-    fmt::print(stderr, "{}: warning: left out {} datagrams whose IP fragments are not all there; a port filter drops them, "
-               "so filter by host\n", path, summary.incomplete);
+    fmt::print(stderr,
+               "{}: warning: left out {} datagrams whose IP fragments are not all there; a port "
+               "filter drops them, "
+               "so filter by host\n",
+               path, summary.incomplete);
   }
-  if (summary.ends_early) fmt::print(stderr, "{}: warning: the file is cut off at its end; left out its last packet\n", path);
+  if (summary.ends_early)
+    fmt::print(stderr, "{}: warning: the file is cut off at its end; left out its last packet\n",
+               path);
 }
 
 }  // namespace
 
-CaptureSummary read_capture(const std::string& path, const std::function<void(const CapturedDatagram&)>& take) {
+CaptureSummary read_capture(const std::string& path,
+                            const std::function<void(const CapturedDatagram&)>& take) {
   const Location file{path};
   std::array<char, PCAP_ERRBUF_SIZE> error{};
-  const std::unique_ptr<pcap_t, void (*)(pcap_t*)> capture(pcap_open_offline(path.c_str(), error.data()), pcap_close);
+  const std::unique_ptr<pcap_t, void (*)(pcap_t*)> capture(
+      pcap_open_offline(path.c_str(), error.data()), pcap_close);
   if (!capture) {
     const std::string_view cause = error.data();
-    if (cause.starts_with(path + ": ")) file.fail(fmt::format("cannot read: {}", cause.substr(path.size() + 2)));
+    if (cause.starts_with(path + ": "))
+      file.fail(fmt::format("cannot read: {}", cause.substr(path.size() + 2)));
     file.fail(fmt::format("it is not a pcap or pcapng capture: {}", cause));
   }
   const LinkLayer layer = link_layer_of(pcap_datalink(capture.get()), file);
@@ -110,7 +123,8 @@ CaptureSummary read_capture(const std::string& path, const std::function<void(co
       if (status == PCAP_ERROR_BREAK || summary.ends_early) break;
       if (status != 1) file.fail(fmt::format("packet {}: {}", number, pcap_geterr(capture.get())));
       progress.tick();
-      const Time time = std::chrono::seconds(static_cast<std::uint32_t>(header->ts.tv_sec)) + Time(static_cast<std::uint32_t>(header->ts.tv_usec));
+      const Time time = std::chrono::seconds(static_cast<std::uint32_t>(header->ts.tv_sec)) +
+                        Time(static_cast<std::uint32_t>(header->ts.tv_usec));
       if (const auto datagram = reader.read(ip_packet_of({frame, header->caplen}, layer), time)) {
         ++summary.datagrams;
         take(*datagram);
@@ -122,7 +136,8 @@ CaptureSummary read_capture(const std::string& path, const std::function<void(co
   return summary;
 }
 
-std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_port, const std::function<void(const GameDatagram&)>& take) {
+std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_port,
+                                const std::function<void(const GameDatagram&)>& take) {
   std::map<std::pair<Address, Address>, std::uint64_t> flows;  // By client and server.
   std::map<std::uint32_t, std::size_t> other_ports;
   std::uint64_t fingerprint = 0;
@@ -132,15 +147,21 @@ std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_po
       return;
     }
     // When both ends use the port, the one that speaks first is the client.
-    const bool from_server = datagram.destination.port != server_port || flows.contains({datagram.destination, datagram.source});
-    const auto ends = from_server ? std::pair(datagram.destination, datagram.source) : std::pair(datagram.source, datagram.destination);
+    const bool from_server = datagram.destination.port != server_port ||
+                             flows.contains({datagram.destination, datagram.source});
+    const auto ends = from_server ? std::pair(datagram.destination, datagram.source)
+                                  : std::pair(datagram.source, datagram.destination);
     fingerprint = siphash({}, fingerprint, datagram.payload);
-    take({datagram.time, flows.try_emplace(ends, flows.size()).first->second, from_server ? Direction::to_client : Direction::to_server, datagram.payload});
+    take({datagram.time, flows.try_emplace(ends, flows.size()).first->second,
+          from_server ? Direction::to_client : Direction::to_server, datagram.payload});
   });
   if (!flows.empty()) return fingerprint;
   if (other_ports.empty()) Location{path}.fail("it has no whole UDP datagram");
-  Location{path}.fail(fmt::format("it has no datagram on server_port {}; its busiest port is {}", server_port,
-                                  std::ranges::max_element(other_ports, {}, [](const auto& entry) { return entry.second; })->first));
+  Location{path}.fail(fmt::format("it has no datagram on server_port {}; its busiest port is {}",
+                                  server_port,
+                                  std::ranges::max_element(other_ports, {}, [](const auto& entry) {
+                                    return entry.second;
+                                  })->first));
 }
 
 }  // namespace tightwire

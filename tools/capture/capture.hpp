@@ -15,14 +15,15 @@ struct CapturedDatagram {
 
 struct CaptureSummary {
   std::size_t datagrams = 0;
-  std::size_t cut_short = 0;  ///< By the snap length.
+  std::size_t cut_short = 0;   ///< By the snap length.
   std::size_t incomplete = 0;  ///< IP fragments without their others.
   bool ends_early = false;
 };
 
 /// Streams the whole UDP datagrams of a pcap or pcapng file, or of standard input for `-`. Warns on
 /// standard error of what it had to leave out. Throws an `InputError` if it is no capture.
-CaptureSummary read_capture(const std::string& path, const std::function<void(const CapturedDatagram&)>& take);
+CaptureSummary read_capture(const std::string& path,
+                            const std::function<void(const CapturedDatagram&)>& take);
 
 /// A datagram between the game's server and one of its clients.
 struct GameDatagram {
@@ -32,7 +33,9 @@ struct GameDatagram {
   Bytes payload;
 };
 
-/// The same for one server port. Returns a fingerprint of that traffic, and throws if there is none.
-std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_port, const std::function<void(const GameDatagram&)>& take);
+/// The same for one server port. Returns a fingerprint of that traffic, and throws if there is
+/// none.
+std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_port,
+                                const std::function<void(const GameDatagram&)>& take);
 
 }  // namespace tightwire

@@ -15,13 +15,16 @@ constexpr Time longest_wait = std::chrono::seconds(30);
 std::optional<CapturedDatagram> IpReader::read(Bytes packet, Time time) {
   if (packet.empty()) return std::nullopt;
   std::optional<Segment> segment = packet[0] >> 4 == 4 ? read_v4(packet) : read_v6(packet);
-  if (!segment || ((segment->has_more || segment->offset != 0) && !join(*segment, time))) return std::nullopt;
+  if (!segment || ((segment->has_more || segment->offset != 0) && !join(*segment, time)))
+    return std::nullopt;
   const Bytes udp = segment->payload;
   const std::size_t size = udp.size() >= udp_header_size ? load_big(&udp[4], 2) : 0;
-  if (size < udp_header_size || size > udp.size() || size - udp_header_size > max_datagram_size) return std::nullopt;
+  if (size < udp_header_size || size > udp.size() || size - udp_header_size > max_datagram_size)
+    return std::nullopt;
   segment->source.port = static_cast<std::uint32_t>(load_big(udp.data(), 2));
   segment->destination.port = static_cast<std::uint32_t>(load_big(&udp[2], 2));
-  return CapturedDatagram{time, segment->source, segment->destination, udp.subspan(udp_header_size, size - udp_header_size)};
+  return CapturedDatagram{time, segment->source, segment->destination,
+                          udp.subspan(udp_header_size, size - udp_header_size)};
 }
 
 std::optional<IpReader::Segment> IpReader::read_v4(Bytes packet) {
@@ -31,25 +34,33 @@ std::optional<IpReader::Segment> IpReader::read_v4(Bytes packet) {
   summary_.cut_short += size > packet.size() ? 1 : 0;
   if (header_size < 20 || size < header_size || size > packet.size()) return std::nullopt;
   const std::size_t fragment = load_big(&packet[6], 2);
-  return Segment{{Address::mapped(load<in_addr>(&packet[12]))}, {Address::mapped(load<in_addr>(&packet[16]))},
-                 packet.subspan(header_size, size - header_size), load<std::uint16_t>(&packet[4]), (fragment & 0x1FFF) * 8, (fragment & 0x2000) != 0};
+  return Segment{{Address::mapped(load<in_addr>(&packet[12]))},
+                 {Address::mapped(load<in_addr>(&packet[16]))},
+                 packet.subspan(header_size, size - header_size),
+                 load<std::uint16_t>(&packet[4]),
+                 (fragment & 0x1FFF) * 8,
+                 (fragment & 0x2000) != 0};
 }
 
 std::optional<IpReader::Segment> IpReader::read_v6(Bytes packet) {
   if (packet.size() < 40 || packet[0] >> 4 != 6) return std::nullopt;
   const std::size_t size = load_big(&packet[4], 2);
   const bool is_cut = 40 + size > packet.size();
-  Segment segment{{load<Address::Ip>(&packet[8])}, {load<Address::Ip>(&packet[24])}, packet.subspan(40, std::min(size, packet.size() - 40))};
+  Segment segment{{load<Address::Ip>(&packet[8])},
+                  {load<Address::Ip>(&packet[24])},
+                  packet.subspan(40, std::min(size, packet.size() - 40))};
   for (std::uint8_t next = packet[6]; next != IPPROTO_UDP;) {
     const Bytes header = segment.payload;
-    const bool is_extension = next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING || next == IPPROTO_DSTOPTS || next == IPPROTO_FRAGMENT;
+    const bool is_extension = next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING ||
+                              next == IPPROTO_DSTOPTS || next == IPPROTO_FRAGMENT;
     if (!is_extension || header.size() < 8) return std::nullopt;
     if (next == IPPROTO_FRAGMENT) {
       segment.offset = load_big(&header[2], 2) & 0xFFF8;
       segment.has_more = (header[3] & 1) != 0;
       segment.id = load<std::uint32_t>(&header[4]);
     }
-    segment.payload = header.subspan(std::min<std::size_t>(header.size(), next == IPPROTO_FRAGMENT ? 8 : 8 + 8 * header[1]));
+    segment.payload = header.subspan(
+        std::min<std::size_t>(header.size(), next == IPPROTO_FRAGMENT ? 8 : 8 + 8 * header[1]));
     next = header[0];
   }
   summary_.cut_short += is_cut ? 1 : 0;
@@ -58,12 +69,15 @@ std::optional<IpReader::Segment> IpReader::read_v6(Bytes packet) {
 
 bool IpReader::join(Segment& segment, Time time) {
   if (waiting_.size() == most_waiting) {
-    waiting_.erase(std::ranges::min_element(waiting_, {}, [](const auto& entry) { return entry.second.started; }));
+    waiting_.erase(std::ranges::min_element(
+        waiting_, {}, [](const auto& entry) { return entry.second.started; }));
     ++summary_.incomplete;
   }
-  const auto found = waiting_.try_emplace({segment.source, segment.destination, segment.id}, Partial{time}).first;
+  const auto found =
+      waiting_.try_emplace({segment.source, segment.destination, segment.id}, Partial{time}).first;
   Partial& partial = found->second;
-  if (time - partial.started > longest_wait || partial.parts.size() == most_parts) {  // Its id has come round again.
+  if (time - partial.started > longest_wait ||
+      partial.parts.size() == most_parts) {  // Its id has come round again.
     partial = {time};
     ++summary_.incomplete;
   }
@@ -77,7 +91,8 @@ bool IpReader::join(Segment& segment, Time time) {
   }
   if (covered != partial.size) return false;
   joined_.clear();
-  for (const auto& [offset, bytes] : partial.parts) joined_.insert(joined_.end(), bytes.begin(), bytes.end());
+  for (const auto& [offset, bytes] : partial.parts)
+    joined_.insert(joined_.end(), bytes.begin(), bytes.end());
   segment.payload = joined_;
   waiting_.erase(found);
   return true;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Each command as `main.cpp` has parsed it. All return the exit status, and throw an `InputError` or
-// a `StartError` for bad input.
+// Each command as `main.cpp` has parsed it. All return the exit status, and throw an `InputError`
+// or a `StartError` for bad input.
 
 #include <map>
 
@@ -15,6 +15,20 @@ struct CompileCommand {
   std::string profile;
   std::vector<std::string> captures;
   std::string output;
+};
+
+struct ConformanceCommand {
+  [[nodiscard]] int run() const;
+
+  std::string vectors;
+  std::vector<std::string> program;
+  std::vector<std::string> filters, levels;
+  std::string known_failures, junit;
+  std::string timeout = "10s";
+  std::size_t differential = 0;
+  std::uint64_t seed = 1;
+  std::string findings = "findings";
+  std::string record, plan, capture;
 };
 
 struct ProxyCommand {

@@ -13,7 +13,8 @@ int CompileCommand::run() const {
   inputs.push_back(profile);
   for (const std::string& input : inputs) {
     std::error_code missing;
-    if (std::filesystem::equivalent(input, output, missing)) Location{output}.fail("the plan would overwrite this input; give -o another name");
+    if (std::filesystem::equivalent(input, output, missing))
+      Location{output}.fail("the plan would overwrite this input; give -o another name");
   }
 
   TrainingSet traffic;
@@ -22,12 +23,17 @@ int CompileCommand::run() const {
     (void)loaded.top.need("server_port", "training needs it, to tell the directions apart");
     const std::uint64_t first_flow = std::uint64_t{traffic.fingerprints.size()} << 32;
     const std::size_t before = count;
-    traffic.fingerprints.push_back(read_game_traffic(capture, loaded.server_port, [&](const GameDatagram& datagram) {
-      if (!loaded.top.has(name_of(datagram.direction))) return;
-      traffic.add(first_flow + datagram.flow, datagram.direction, datagram.time, datagram.payload);
-      ++count;
-    }));
-    if (count == before) Location{capture}.fail("all of its datagrams go the way that the profile leaves out; swap [to_client] and [to_server]?");
+    traffic.fingerprints.push_back(
+        read_game_traffic(capture, loaded.server_port, [&](const GameDatagram& datagram) {
+          if (!loaded.top.has(name_of(datagram.direction))) return;
+          traffic.add(first_flow + datagram.flow, datagram.direction, datagram.time,
+                      datagram.payload);
+          ++count;
+        }));
+    if (count == before)
+      Location{capture}.fail(
+          "all of its datagrams go the way that the profile leaves out; swap [to_client] and "
+          "[to_server]?");
   }
 
   const ByteBuffer file = compile_plan(loaded, traffic);

@@ -12,7 +12,8 @@ constexpr int bad_input = 2;
 
 /// Adds a command whose options `describe` binds, and which sets `status` when it runs.
 template <class Command>
-void add_command(CLI::App& app, const char* name, const char* help, Command initial, int& status, auto describe) {
+void add_command(CLI::App& app, const char* name, const char* help, Command initial, int& status,
+                 auto describe) {
   const auto command = std::make_shared<Command>(std::move(initial));
   CLI::App& parser = *app.add_subcommand(name, help);
   describe(parser, *command);
@@ -25,26 +26,87 @@ void describe_proxy(CLI::App& parser, ProxyCommand& command) {
     if (option.value.empty()) {
       parser.add_flag_callback("--" + option.name, [&values] { values = {"true"}; }, option.help);
     } else {
-      parser.add_option("--" + option.name, values, option.help)->option_text(option.value)->allow_extra_args(false);
+      parser.add_option("--" + option.name, values, option.help)
+          ->option_text(option.value)
+          ->allow_extra_args(false);
     }
   }
 }
 
 void describe_compile(CLI::App& parser, CompileCommand& command) {
   parser.add_option("PROFILE", command.profile, "The TOML profile")->required()->option_text(" ");
-  parser.add_option("--train", command.captures, "A pcap or pcapng file to learn from, or - for standard input")->option_text("CAPTURE")->allow_extra_args(false);
-  parser.add_option("-o,--output", command.output, "Where to write the plan")->required()->option_text("PLAN");
+  parser
+      .add_option("--train", command.captures,
+                  "A pcap or pcapng file to learn from, or - for standard input")
+      ->option_text("CAPTURE")
+      ->allow_extra_args(false);
+  parser.add_option("-o,--output", command.output, "Where to write the plan")
+      ->required()
+      ->option_text("PLAN");
+}
+
+void describe_conformance(CLI::App& parser, ConformanceCommand& command) {
+  parser
+      .add_option("PROGRAM", command.program,
+                  "After --, an adapter and its arguments; without one, the built-in codec")
+      ->option_text("...");
+  parser
+      .add_option("--vectors", command.vectors, "A folder of vectors, in place of the golden ones")
+      ->option_text("DIR");
+  parser
+      .add_option("--filter", command.filters,
+                  "Only vectors whose name or requirements hold this text")
+      ->option_text("TEXT")
+      ->allow_extra_args(false);
+  parser.add_option("--level", command.levels, "Only value, datagram, session or reject vectors")
+      ->option_text("LEVEL")
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"value", "datagram", "session", "reject"}));
+  parser
+      .add_option("--known-failures", command.known_failures,
+                  "Names of vectors that must fail, one on each line")
+      ->option_text("FILE");
+  parser.add_option("--junit", command.junit, "Write the outcome as JUnit XML")
+      ->option_text("FILE");
+  parser.add_option("--timeout", command.timeout, "How long an answer may take (10s)")
+      ->option_text("TIME");
+  parser
+      .add_option("--differential", command.differential,
+                  "In place of vectors, compare on this many generated datagrams")
+      ->option_text("N");
+  parser.add_option("--seed", command.seed, "Where those start (1)")->option_text("N");
+  parser
+      .add_option("--findings", command.findings,
+                  "Where a disagreement is saved as a vector (findings)")
+      ->option_text("DIR");
+  CLI::Option* const record =
+      parser
+          .add_option("--record", command.record,
+                      "Write vectors from a plan and a capture, and run nothing")
+          ->option_text("FILE");
+  record->needs(parser.add_option("--plan", command.plan, "With --record")
+                    ->option_text("PLAN")
+                    ->needs(record));
+  record->needs(parser.add_option("--capture", command.capture, "With --record")
+                    ->option_text("CAPTURE")
+                    ->needs(record));
 }
 
 int run(int argc, char** argv) {
   CLI::App app("Carries a game's protobuf over UDP in a fraction of the bytes.", "tightwire");
-  app.set_version_flag("--version", fmt::format("tightwire {} (format version {})", TIGHTWIRE_VERSION, format_version));
+  app.set_version_flag("--version", fmt::format("tightwire {} (format version {})",
+                                                TIGHTWIRE_VERSION, format_version));
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   int status = 0;
-  add_command(app, "compile", "Make a plan from a profile and captures", CompileCommand{}, status, describe_compile);
-  add_command(app, "serve", "Run the proxy in front of a game server", ProxyCommand{Mode::serve}, status, describe_proxy);
-  add_command(app, "connect", "Run the proxy beside a game client", ProxyCommand{Mode::connect}, status, describe_proxy);
+  add_command(app, "compile", "Make a plan from a profile and captures", CompileCommand{}, status,
+              describe_compile);
+  add_command(app, "serve", "Run the proxy in front of a game server", ProxyCommand{Mode::serve},
+              status, describe_proxy);
+  add_command(app, "connect", "Run the proxy beside a game client", ProxyCommand{Mode::connect},
+              status, describe_proxy);
+  add_command(app, "conformance", "Check an implementation against the format",
+              ConformanceCommand{}, status, describe_conformance);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

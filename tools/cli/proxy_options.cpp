@@ -38,7 +38,8 @@ std::string config_key(std::string name) {
 }
 
 std::optional<std::string> from_environment(const std::string& name) {
-  const char* const value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  const char* const value =
+      std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value != nullptr && *value != 0 ? std::optional<std::string>(value) : std::nullopt;
 }
 
@@ -46,7 +47,9 @@ std::vector<Value> values_in(const Setting& table, const std::string& name) {
   std::vector<Value> values;
   const std::optional<Setting> found = table.find(config_key(name));
   for (const Setting& item : found ? found->items() : std::vector<Setting>()) {
-    std::string text = item.is_boolean() ? fmt::to_string(item.boolean()) : (item.is_integer() ? fmt::to_string(item.real()) : item.text());
+    std::string text = item.is_boolean()
+                           ? fmt::to_string(item.boolean())
+                           : (item.is_integer() ? fmt::to_string(item.real()) : item.text());
     values.push_back({std::move(text), item.where(), fs::path(item.where().file).parent_path()});
   }
   return values;
@@ -71,15 +74,19 @@ class Sources {
       for (const std::string& text : given->second) values.push_back({text, {"--" + name}});
     }
     std::string variable = "TIGHTWIRE_" + config_key(name);
-    std::ranges::transform(variable, variable.begin(), [](unsigned char letter) { return std::toupper(letter); });
-    if (const auto text = from_environment(variable); text && values.empty()) values.push_back({*text, {variable}});
+    std::ranges::transform(variable, variable.begin(),
+                           [](unsigned char letter) { return std::toupper(letter); });
+    if (const auto text = from_environment(variable); text && values.empty())
+      values.push_back({*text, {variable}});
     return values.empty() && config ? values_in(*config, name) : values;
   }
 
   [[nodiscard]] std::optional<Value> one(const std::string& name) const { return only(all(name)); }
 
   [[nodiscard]] static std::optional<Value> only(const std::vector<Value>& values) {
-    if (values.size() > 1) values[1].where.fail("give this once; several listeners go in a config file, each as a [[listener]]");
+    if (values.size() > 1)
+      values[1].where.fail(
+          "give this once; several listeners go in a config file, each as a [[listener]]");
     return values.empty() ? std::nullopt : std::optional(values[0]);
   }
 
@@ -96,7 +103,9 @@ class Sources {
 auto count_within(std::size_t least, std::size_t most) {
   return [=](const std::string& text) {
     std::size_t count = 0;
-    if (std::from_chars(text.data(), text.data() + text.size(), count).ptr != text.data() + text.size() || count < least || count > most) {
+    if (std::from_chars(text.data(), text.data() + text.size(), count).ptr !=
+            text.data() + text.size() ||
+        count < least || count > most) {
       throw std::invalid_argument(fmt::format("give a whole number from {} to {}", least, most));
     }
     return count;
@@ -105,24 +114,28 @@ auto count_within(std::size_t least, std::size_t most) {
 
 auto choice_between(const char* no, const char* yes) {
   return [=](const std::string& text) {
-    if (text != no && text != yes) throw std::invalid_argument(fmt::format("give {} or {}", yes, no));
+    if (text != no && text != yes)
+      throw std::invalid_argument(fmt::format("give {} or {}", yes, no));
     return text == yes;
   };
 }
 
 Time positive_duration(const std::string& text) {
-  if (parse_duration(text) < std::chrono::milliseconds(100)) throw std::invalid_argument("give 100ms or more");
+  if (parse_duration(text) < std::chrono::milliseconds(100))
+    throw std::invalid_argument("give 100ms or more");
   return parse_duration(text);
 }
 
 fs::path default_state_folder() {
-  if (const auto systemd = from_environment("STATE_DIRECTORY")) return systemd->substr(0, systemd->find(':'));
+  if (const auto systemd = from_environment("STATE_DIRECTORY"))
+    return systemd->substr(0, systemd->find(':'));
   if (const auto state = from_environment("XDG_STATE_HOME")) return fs::path(*state) / "tightwire";
   const auto home = from_environment("HOME");
   return home ? fs::path(*home) / ".local/state/tightwire" : fs::path("/var/lib/tightwire");
 }
 
-PlanList read_plans(const Settings& settings, const std::vector<Value>& files, const HostPort& upstream) {
+PlanList read_plans(const Settings& settings, const std::vector<Value>& files,
+                    const HostPort& upstream) {
   PlanList plans;
   for (const Value& file : files) plans.push_back(load_plan(file.path()));
   if (settings.mode == Mode::serve) return plans;
@@ -136,17 +149,26 @@ PlanList read_plans(const Settings& settings, const std::vector<Value>& files, c
 
 /// `values` gives what a listener has for an option. Those that it lacks come from the top.
 void add_routes(Settings& settings, const Sources& top, const Location& where, auto values) {
-  const auto own_or_top = [&](const char* name) { return values(name).empty() ? top.all(name) : values(name); };
+  const auto own_or_top = [&](const char* name) {
+    return values(name).empty() ? top.all(name) : values(name);
+  };
   const std::optional<Value> listen = Sources::only(values("listen"));
-  const std::optional<Value> plain = settings.mode == Mode::serve ? Sources::only(values("plain-listen")) : std::nullopt;
+  const std::optional<Value> plain =
+      settings.mode == Mode::serve ? Sources::only(values("plain-listen")) : std::nullopt;
   const std::optional<Value> upstream = Sources::only(own_or_top("upstream"));
-  if (!listen && !plain) where.fail("--listen is missing: give the address to take traffic on, as in --listen :7778");
-  if (!upstream) where.fail("--upstream is missing: give the address to pass traffic to, as in --upstream 127.0.0.1:7777");
+  if (!listen && !plain)
+    where.fail("--listen is missing: give the address to take traffic on, as in --listen :7778");
+  if (!upstream)
+    where.fail(
+        "--upstream is missing: give the address to pass traffic to, as in --upstream "
+        "127.0.0.1:7777");
   const HostPort target = upstream->parsed(HostPort::parse);
   if (listen) {
     const std::vector<Value> plans = own_or_top("plan");
-    if (plans.empty() && settings.mode == Mode::serve) where.fail("--plan is missing: make one with \"tightwire compile\"");
-    settings.routes.push_back({listen->parsed(HostPort::parse), target, read_plans(settings, plans, target)});
+    if (plans.empty() && settings.mode == Mode::serve)
+      where.fail("--plan is missing: make one with \"tightwire compile\"");
+    settings.routes.push_back(
+        {listen->parsed(HostPort::parse), target, read_plans(settings, plans, target)});
   }
   if (plain) settings.routes.push_back({plain->parsed(HostPort::parse), target, {}, true});
 }
@@ -156,10 +178,14 @@ void add_routes(Settings& settings, const Sources& top, const Location& where, a
 std::vector<ProxyOption> proxy_options(Mode mode) {
   const bool serves = mode == Mode::serve;
   std::vector<ProxyOption> options{
-      {"plan", "PLAN", serves ? "A plan to offer; the first is preferred" : "A plan to offer; without one, the server's is fetched"},
-      {"listen", "HOST:PORT", serves ? "Where the compact wire arrives" : "Where the game client sends"},
+      {"plan", "PLAN",
+       serves ? "A plan to offer; the first is preferred"
+              : "A plan to offer; without one, the server's is fetched"},
+      {"listen", "HOST:PORT",
+       serves ? "Where the compact wire arrives" : "Where the game client sends"},
       {"upstream", "HOST:PORT", serves ? "The game server" : "Where tightwire serve listens"},
-      {"plain-listen", "HOST:PORT", "Where clients without Tightwire send; relayed untouched", Mode::serve},
+      {"plain-listen", "HOST:PORT", "Where clients without Tightwire send; relayed untouched",
+       Mode::serve},
       {"admin", "HOST:PORT", "Serve /metrics, /healthz and /readyz here"},
       {"workers", "N", "Threads that carry traffic (1)"},
       {"config", "FILE", "A TOML file of these options"},
@@ -173,11 +199,13 @@ std::vector<ProxyOption> proxy_options(Mode mode) {
       {"max-sessions", "N", "Sessions in all (20000)"},
       {"max-sessions-per-address", "N", "Sessions from one IPv4 address or IPv6 /64 (4096)"},
       {"handshakes-per-second", "N", "New sessions each second (5000)"},
-      {"shared-packet-size", "BYTES", "Limit for packets that datagrams share, and for fragments (1200)"},
+      {"shared-packet-size", "BYTES",
+       "Limit for packets that datagrams share, and for fragments (1200)"},
       {"max-packet-size", "BYTES", "A longer result is split (1452)"},
       {"log-format", "text|json", "How log lines are written (text)"},
   };
-  std::erase_if(options, [&](const ProxyOption& option) { return option.only.value_or(mode) != mode; });
+  std::erase_if(options,
+                [&](const ProxyOption& option) { return option.only.value_or(mode) != mode; });
   return options;
 }
 
@@ -189,27 +217,34 @@ Settings load_settings(Mode mode, const Flags& flags) {
   sources.read("workers", settings.workers, count_within(1, 256));
   if (mode == Mode::serve) sources.read("transparent", settings.transparent, boolean);
   if (mode == Mode::serve) sources.read("proxy-protocol", settings.proxy_protocol, boolean);
-  sources.read("no-fetch", settings.fetches_plans, [&](const std::string& text) { return !boolean(text); });
+  sources.read("no-fetch", settings.fetches_plans,
+               [&](const std::string& text) { return !boolean(text); });
   sources.read("idle-timeout", settings.idle_timeout, positive_duration);
   sources.read("drain-timeout", settings.drain_timeout, parse_duration);
   sources.read("resolve-every", settings.resolve_every, positive_duration);
   sources.read("max-sessions", settings.max_sessions, count_within(1, 1'000'000));
-  sources.read("max-sessions-per-address", settings.max_sessions_per_address, count_within(1, 1'000'000));
+  sources.read("max-sessions-per-address", settings.max_sessions_per_address,
+               count_within(1, 1'000'000));
   sources.read("handshakes-per-second", settings.handshakes_per_second, count_within(1, 1'000'000));
-  sources.read("max-packet-size", settings.sizes.whole, count_within(PacketSizes::least, max_datagram_size));
+  sources.read("max-packet-size", settings.sizes.whole,
+               count_within(PacketSizes::least, max_datagram_size));
   settings.sizes.shared = std::min(settings.sizes.shared, settings.sizes.whole);
-  sources.read("shared-packet-size", settings.sizes.shared, count_within(PacketSizes::least, settings.sizes.whole));
+  sources.read("shared-packet-size", settings.sizes.shared,
+               count_within(PacketSizes::least, settings.sizes.whole));
   sources.read("log-format", settings.logs_json, choice_between("text", "json"));
   const std::optional<Value> state = sources.one("state-dir");
   settings.state_folder = state ? state->path() : default_state_folder();
 
-  const std::optional<Setting> listeners = sources.config ? sources.config->find("listener") : std::nullopt;
+  const std::optional<Setting> listeners =
+      sources.config ? sources.config->find("listener") : std::nullopt;
   if (!listeners || sources.one("listen") || sources.one("plain-listen")) {
-    add_routes(settings, sources, {"tightwire"}, [&](const char* name) { return sources.all(name); });
+    add_routes(settings, sources, {"tightwire"},
+               [&](const char* name) { return sources.all(name); });
   }
   for (const Setting& listener : listeners ? listeners->items() : std::vector<Setting>()) {
     listener.allow_only(route_keys);
-    add_routes(settings, sources, listener.where(), [&](const char* name) { return values_in(listener, name); });
+    add_routes(settings, sources, listener.where(),
+               [&](const char* name) { return values_in(listener, name); });
   }
   if (settings.routes.empty()) throw InputError("the config file has no listener");
   return settings;
@@ -222,13 +257,19 @@ fs::path cached_plan_path(const Settings& settings, const HostPort& upstream) {
 }
 
 Time parse_duration(const std::string& text) {
-  static const std::map<std::string_view, double> microseconds{{"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}};
+  static const std::map<std::string_view, double> microseconds{
+      {"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}};
   double number = -1;
   const char* const end = text.data() + text.size();
   const auto unit = microseconds.find({std::from_chars(text.data(), end, number).ptr, end});
   if (text == "0") return {};
-  if (unit == microseconds.end() || !(number >= 0 && number <= 1e6)) throw std::invalid_argument("give a time with its unit, as in 250ms, 30s or 2m");
+  if (unit == microseconds.end() || !(number >= 0 && number <= 1e6))
+    throw std::invalid_argument("give a time with its unit, as in 250ms, 30s or 2m");
   return Time(static_cast<std::int64_t>(number * unit->second));
+}
+
+Time duration_flag(const char* flag, const std::string& text) {
+  return Value{text, {flag}}.parsed(parse_duration);
 }
 
 }  // namespace tightwire

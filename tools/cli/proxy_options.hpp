@@ -18,12 +18,17 @@ struct ProxyOption {
 [[nodiscard]] std::vector<ProxyOption> proxy_options(Mode mode);
 
 /// Reads the config file, the environment and the plans. Throws an `InputError`.
-[[nodiscard]] Settings load_settings(Mode mode, const std::map<std::string, std::vector<std::string>>& flags);
+[[nodiscard]] Settings load_settings(Mode mode,
+                                     const std::map<std::string, std::vector<std::string>>& flags);
 
 /// Where `connect` keeps the plan that it fetched from an upstream.
-[[nodiscard]] std::filesystem::path cached_plan_path(const Settings& settings, const HostPort& upstream);
+[[nodiscard]] std::filesystem::path cached_plan_path(const Settings& settings,
+                                                     const HostPort& upstream);
 
 /// Takes a number and a unit, as in `250ms`, `1.5s` or `2m`. Throws `std::invalid_argument`.
 [[nodiscard]] Time parse_duration(const std::string& text);
+
+/// The same for a flag's value. Throws an `InputError`.
+[[nodiscard]] Time duration_flag(const char* flag, const std::string& text);
 
 }  // namespace tightwire

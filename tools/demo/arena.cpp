@@ -26,7 +26,8 @@ void set(Vector& vector, double x, double y, double z) {
 
 }  // namespace
 
-Server::Server(unsigned seed) : seed_(seed), bodies_{{.name = "ball", .z = 8, .vx = 3.0 * seed, .vy = -4}} {}
+Server::Server(unsigned seed)
+    : seed_(seed), bodies_{{.name = "ball", .z = 8, .vx = 3.0 * seed, .vy = -4}} {}
 
 void Server::take_input(std::size_t player, const std::string& datagram) {
   Input input;
@@ -100,11 +101,14 @@ std::string Bot::answer(const std::string& datagram) {
   input.set_sequence(++sequence_);
   input.set_name(name_);
   Snapshot snapshot;
-  if (snapshot.ParseFromString(datagram) && snapshot.your_id() >= 2 && static_cast<int>(snapshot.your_id()) <= snapshot.bodies_size()) {
+  if (snapshot.ParseFromString(datagram) && snapshot.your_id() >= 2 &&
+      static_cast<int>(snapshot.your_id()) <= snapshot.bodies_size()) {
     const Body& self = snapshot.bodies(static_cast<int>(snapshot.your_id()) - 1);
     const Vector& ball = snapshot.bodies(0).position();
     const double heading = 2 * std::atan2(self.rotation().z(), self.rotation().w());
-    const double turn = std::remainder(std::atan2(ball.y() - self.position().y(), ball.x() - self.position().x()) - heading, 2 * std::numbers::pi);
+    const double turn = std::remainder(
+        std::atan2(ball.y() - self.position().y(), ball.x() - self.position().x()) - heading,
+        2 * std::numbers::pi);
     input.set_steer(static_cast<float>(std::clamp(1.5 * turn, -1.0, 1.0)));
     input.set_throttle(static_cast<float>(std::min(1.0, 0.4 + std::cos(turn))));
   }

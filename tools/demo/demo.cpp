@@ -2,8 +2,8 @@
 //
 //   tightwire-demo FOLDER [RELAY ARG...]
 //
-// FOLDER gets the game's captures and its plan. RELAY stands in for "tightwire connect", and takes the
-// same --plan, --listen and --upstream. TIGHTWIRE names another tightwire program to use.
+// FOLDER gets the game's captures and its plan. RELAY stands in for "tightwire connect", and takes
+// the same --plan, --listen and --upstream. TIGHTWIRE names another tightwire program to use.
 
 #include <fmt/format.h>
 
@@ -55,11 +55,13 @@ void record_match(const std::string& path, unsigned seed) {
 class Match {
  public:
   Match(const Plan& plan, const Profile& profile)
-      : snapshots(plan, profile.schema.message("arena.Snapshot", {})), inputs(plan, profile.schema.message("arena.Input", {})) {}
+      : snapshots(plan, profile.schema.message("arena.Snapshot", {})),
+        inputs(plan, profile.schema.message("arena.Input", {})) {}
 
   /// Players join one by one, which tells whose address is whose.
   void join(const Address& relay) {
-    Player& player = players_.emplace_back(Player{bot_for(players_.size()), GameSocket(address_of("127.0.0.1")), relay});
+    Player& player = players_.emplace_back(
+        Player{bot_for(players_.size()), GameSocket(address_of("127.0.0.1")), relay});
     send_input(player, "");
     const std::optional<GameSocket::Arrival> arrival = server_socket.receive(30s);
     if (!arrival) throw std::runtime_error("a player's first datagram never reached the server");
@@ -71,13 +73,17 @@ class Match {
     auto next_tick = std::chrono::steady_clock::now();
     for (int tick = 0; tick < seconds_played * arena::ticks_per_second; ++tick) {
       server_.step();
-      for (std::size_t i = 0; i < players_.size(); ++i) server_socket.send(players_[i].seen_as, as_bytes(players_[i].snapshots.emplace_back(server_.snapshot_for(i))));
+      for (std::size_t i = 0; i < players_.size(); ++i)
+        server_socket.send(players_[i].seen_as,
+                           as_bytes(players_[i].snapshots.emplace_back(server_.snapshot_for(i))));
       next_tick += tick_length;
       while (std::chrono::steady_clock::now() < next_tick) pump();
     }
     const auto is_quiet = [&] {
       pump();
-      return std::ranges::all_of(players_, [](const Player& player) { return player.snapshots.empty() && player.inputs.empty(); });
+      return std::ranges::all_of(players_, [](const Player& player) {
+        return player.snapshots.empty() && player.inputs.empty();
+      });
     };
     if (!eventually(is_quiet)) throw std::runtime_error("datagrams were lost");
   }
@@ -94,25 +100,29 @@ class Match {
   };
 
   static std::string judged(Fidelity& fidelity, std::deque<std::string>& sent, Bytes got) {
-    const std::string fault = sent.empty() ? "it was never sent" : fidelity.compare(as_bytes(sent.front()), got);
+    const std::string fault =
+        sent.empty() ? "it was never sent" : fidelity.compare(as_bytes(sent.front()), got);
     if (!fault.empty()) throw std::runtime_error("a datagram arrived wrong: " + fault);
     sent.pop_front();
     return std::string(as_text(got));
   }
 
   static void send_input(Player& player, const std::string& snapshot) {
-    player.socket.send(player.relay, as_bytes(player.inputs.emplace_back(player.bot.answer(snapshot))));
+    player.socket.send(player.relay,
+                       as_bytes(player.inputs.emplace_back(player.bot.answer(snapshot))));
   }
 
   void take_input(const GameSocket::Arrival& arrival) {
-    const auto player = static_cast<std::size_t>(std::ranges::find(players_, arrival.from, &Player::seen_as) - players_.begin());
+    const auto player = static_cast<std::size_t>(
+        std::ranges::find(players_, arrival.from, &Player::seen_as) - players_.begin());
     server_.take_input(player, judged(inputs, players_.at(player).inputs, arrival.bytes));
   }
 
   void pump() {
     while (const auto arrival = server_socket.receive(1ms)) take_input(*arrival);
     for (Player& player : players_) {
-      while (const auto arrival = player.socket.receive(0ms)) send_input(player, judged(snapshots, player.snapshots, arrival->bytes));
+      while (const auto arrival = player.socket.receive(0ms))
+        send_input(player, judged(snapshots, player.snapshots, arrival->bytes));
     }
   }
 
@@ -121,47 +131,62 @@ class Match {
 };
 
 void report(const RunningProxy& serve, const Match& match) {
-  std::vector<std::vector<std::string>> bytes{{"direction", "datagrams", "bytes before", "bytes after", "share"}};
+  std::vector<std::vector<std::string>> bytes{
+      {"direction", "datagrams", "bytes before", "bytes after", "share"}};
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {
-    const auto metric = [&](const char* name) { return serve.metric(fmt::format("{}{{direction=\"{}\"", name, name_of(direction))); };
+    const auto metric = [&](const char* name) {
+      return serve.metric(fmt::format("{}{{direction=\"{}\"", name, name_of(direction)));
+    };
     const double count = metric("datagrams_total");
     const double before = metric("datagram_bytes_total") / count;
     const double after = metric("packet_bytes_total") / count;
-    bytes.push_back({std::string(name_of(direction)), fmt::format("{}", count), fmt::format("{:.1f}", before), fmt::format("{:.1f}", after),
+    bytes.push_back({std::string(name_of(direction)), fmt::format("{}", count),
+                     fmt::format("{:.1f}", before), fmt::format("{:.1f}", after),
                      fmt::format("{:.0f}%", 100 * after / before)});
   }
   std::vector<std::vector<std::string>> errors{{"lossy field", "worst error", "bound"}};
   for (const Fidelity* fidelity : {&match.snapshots, &match.inputs}) {
-    for (const auto& [field, error] : fidelity->errors) errors.push_back({field, fmt::format("{:.5f}", error.worst), fmt::format("{:.5f}", error.bound)});
+    for (const auto& [field, error] : fidelity->errors.fields)
+      errors.push_back(
+          {field, fmt::format("{:.5f}", error.worst), fmt::format("{:.5f}", error.bound)});
   }
-  fmt::print("\nMean UDP payload, with handshakes and headers:\n{}\n{}", format_table(bytes), format_table(errors));
+  fmt::print("\nMean UDP payload, with handshakes and headers:\n{}\n{}", format_table(bytes),
+             format_table(errors));
   if (serve.metric("raw_links_total") != 0) throw std::runtime_error("a link did not use the plan");
 }
 
 void run(const std::filesystem::path& folder, std::vector<std::string> relay_command) {
-  const char* const chosen = std::getenv("TIGHTWIRE");  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  const char* const chosen =
+      std::getenv("TIGHTWIRE");  // NOLINT(concurrency-mt-unsafe): there is one thread.
   const std::string program = chosen != nullptr ? chosen : BINARY_DIR "/tightwire";
   const std::string plan = folder / "arena.plan";
   create_directories(folder);
   fmt::print("Recording two matches in {}, and training a plan on the first.\n", folder.string());
   record_match(folder / "first.pcap", 1);
   record_match(folder / "second.pcap", 2);
-  ChildProcess compile({program, "compile", profile_path, "--train", folder / "first.pcap", "-o", plan}, {true});
+  ChildProcess compile(
+      {program, "compile", profile_path, "--train", folder / "first.pcap", "-o", plan}, {true});
   if (compile.wait(after(5min)) != 0) throw std::runtime_error(compile.output);
 
-  fmt::print("Playing a third for {} seconds: {} bots, through two proxies, to the server.\n", seconds_played, player_count);
+  fmt::print("Playing a third for {} seconds: {} bots, through two proxies, to the server.\n",
+             seconds_played, player_count);
   const std::shared_ptr<const Plan> loaded = load_plan(plan);
   const Profile profile = Profile::load(profile_path);
   Match match(*loaded, profile);
   const TemporaryFolder state;
-  const RunningProxy serve({program, "serve", "--plan", plan, "--upstream", match.server_socket.address().text()}, free_address(), state / "serve");
+  const RunningProxy serve(
+      {program, "serve", "--plan", plan, "--upstream", match.server_socket.address().text()},
+      free_address(), state / "serve");
   const Address relay = free_address();
   if (relay_command.empty()) relay_command = {program, "connect", "--state-dir", state / "connect"};
-  relay_command.insert(relay_command.end(), {"--plan", plan, "--listen", relay.text(), "--upstream", serve.listen.text()});
+  relay_command.insert(relay_command.end(), {"--plan", plan, "--listen", relay.text(), "--upstream",
+                                             serve.listen.text()});
   ChildProcess connect(relay_command, {true});
   await_listener(connect, relay.port);
-  const bool takes_one_player = std::getenv("TIGHTWIRE_DEMO_SOLO") != nullptr;  // NOLINT(concurrency-mt-unsafe)
-  for (std::size_t player = 0; player < (takes_one_player ? 1 : player_count); ++player) match.join(relay);
+  const bool takes_one_player =
+      std::getenv("TIGHTWIRE_DEMO_SOLO") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+  for (std::size_t player = 0; player < (takes_one_player ? 1 : player_count); ++player)
+    match.join(relay);
   match.play();
   report(serve, match);
 }

@@ -4,11 +4,14 @@
 
 namespace tightwire {
 
-GameSocket::GameSocket(const Address& address) : socket_(address.family()) { socket_.bind(address); }
+GameSocket::GameSocket(const Address& address) : socket_(address.family()) {
+  socket_.bind(address);
+}
 
 void GameSocket::send(const Address& to, Bytes bytes) const {
   Address::Native native{};
-  sendto(socket_.descriptor(), bytes.data(), bytes.size(), 0, &native.any, to.to_native(socket_.family(), native));
+  sendto(socket_.descriptor(), bytes.data(), bytes.size(), 0, &native.any,
+         to.to_native(socket_.family(), native));
 }
 
 std::optional<GameSocket::Arrival> GameSocket::receive(std::chrono::milliseconds patience) const {
@@ -17,7 +20,8 @@ std::optional<GameSocket::Arrival> GameSocket::receive(std::chrono::milliseconds
   thread_local ByteBuffer buffer(65536);
   Address::Native native{};
   socklen_t native_size = sizeof native;
-  const ssize_t size = recvfrom(socket_.descriptor(), buffer.data(), buffer.size(), 0, &native.any, &native_size);
+  const ssize_t size =
+      recvfrom(socket_.descriptor(), buffer.data(), buffer.size(), 0, &native.any, &native_size);
   if (size < 0) return std::nullopt;
   return Arrival{{buffer.begin(), buffer.begin() + size}, Address::from(native.any)};
 }

@@ -18,7 +18,8 @@ class GameSocket {
   explicit GameSocket(const Address& address);
 
   void send(const Address& to, Bytes bytes) const;
-  [[nodiscard]] std::optional<Arrival> receive(std::chrono::milliseconds patience = std::chrono::seconds(5)) const;
+  [[nodiscard]] std::optional<Arrival> receive(
+      std::chrono::milliseconds patience = std::chrono::seconds(5)) const;
 
   [[nodiscard]] Address address() const { return socket_.local_address(); }
   [[nodiscard]] const UdpSocket& socket() const noexcept { return socket_; }

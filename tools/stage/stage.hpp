@@ -19,7 +19,8 @@ namespace tightwire {
 [[nodiscard]] Address free_address(const std::string& host = "127.0.0.1");
 
 /// Polls a condition, and says whether it came to hold.
-[[nodiscard]] bool eventually(const std::function<bool()>& holds, std::chrono::milliseconds patience = std::chrono::seconds(10));
+[[nodiscard]] bool eventually(const std::function<bool()>& holds,
+                              std::chrono::milliseconds patience = std::chrono::seconds(10));
 
 /// Waits until a process has a UDP socket on a port. Throws, with its output, if it never does.
 void await_listener(ChildProcess& process, std::uint32_t port);
@@ -28,7 +29,8 @@ void await_listener(ChildProcess& process, std::uint32_t port);
 class RunningProxy {
  public:
   /// `command` is the program and its mode, and any other flags. It gets `--listen` and `--admin`.
-  RunningProxy(std::vector<std::string> command, const Address& listen, const std::string& state_folder);
+  RunningProxy(std::vector<std::string> command, const Address& listen,
+               const std::string& state_folder);
 
   /// The status and the body.
   [[nodiscard]] std::pair<int, std::string> get(const std::string& path) const;

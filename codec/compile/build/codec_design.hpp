@@ -27,7 +27,8 @@ struct CodecDesign {
 [[nodiscard]] CodecDesign design_number(const Rule& rule, ValueType type);
 
 /// One digit of a `cell` rule: a code from `range->low` up, of which there are `size`.
-[[nodiscard]] CodecDesign design_cell_axis(const Rule& rule, ValueType type, std::size_t axis, Cell size);
+[[nodiscard]] CodecDesign design_cell_axis(const Rule& rule, ValueType type, std::size_t axis,
+                                           Cell size);
 
 [[nodiscard]] CodecDesign design_grid(double step);
 

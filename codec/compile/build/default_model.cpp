@@ -47,7 +47,9 @@ Frequencies default_table(Cell context) {
     const Cell level = context / 4;
     const bool own_held = (context & 2) != 0;
     const bool near_held = (context & 1) != 0;
-    if (own_held) return near_held ? peaked(0.88, 2, 0.8, 0.8) : peaked(0.6, level < 4 ? 2 : (level / 4 * 4 + 2.0) * 2, 0.75, 0.65);
+    if (own_held)
+      return near_held ? peaked(0.88, 2, 0.8, 0.8)
+                       : peaked(0.6, level < 4 ? 2 : (level / 4 * 4 + 2.0) * 2, 0.75, 0.65);
     const double peak = level < 12 ? level - 0.7 : (level / 2 * 2) - 0.2;
     return peaked(near_held ? 0.35 : (level <= 3 ? 0.2 : 0.08), std::max(peak, 0.0), 0.62, 0.45);
   }
@@ -72,7 +74,9 @@ Frequencies default_table(Cell context) {
 
 /// Whether two lanes are parts of one vector, which tend to move together.
 bool are_parts_of_a_vector(const pb::Lane& a, const pb::Lane& b) {
-  const auto stem = [](const pb::Lane& lane) { return lane.name().substr(0, lane.name().find_last_of(".:")); };
+  const auto stem = [](const pb::Lane& lane) {
+    return lane.name().substr(0, lane.name().find_last_of(".:"));
+  };
   return stem(a) == stem(b) && a.gate().column() == b.gate().column();
 }
 
@@ -92,12 +96,16 @@ Frequencies to_frequencies(const Distribution& weights) {
   // Most states go by proportion, and the rest one by one to where they save the most.
   const double spare = state_count - std::accumulate(frequencies.begin(), frequencies.end(), 0.0);
   for (std::size_t s = 0; s < symbol::count; ++s) {
-    if (frequencies[s] != 0) frequencies[s] = static_cast<std::uint16_t>(std::max(1.0, spare * shares[s] / total));
+    if (frequencies[s] != 0)
+      frequencies[s] = static_cast<std::uint16_t>(std::max(1.0, spare * shares[s] / total));
   }
   Distribution gains{};
-  const auto update = [&](std::size_t s) { gains[s] = frequencies[s] == 0 ? 0 : shares[s] / (frequencies[s] + 0.5); };
+  const auto update = [&](std::size_t s) {
+    gains[s] = frequencies[s] == 0 ? 0 : shares[s] / (frequencies[s] + 0.5);
+  };
   for (std::size_t s = 0; s < symbol::count; ++s) update(s);
-  for (unsigned used = std::accumulate(frequencies.begin(), frequencies.end(), 0U); used < state_count; ++used) {
+  for (unsigned used = std::accumulate(frequencies.begin(), frequencies.end(), 0U);
+       used < state_count; ++used) {
     const auto best = static_cast<std::size_t>(std::ranges::max_element(gains) - gains.begin());
     ++frequencies[best];
     update(best);
@@ -117,7 +125,8 @@ std::uint8_t add_table(pb::Plan& plan, const Frequencies& frequencies) {
 }
 
 std::uint32_t add_context_map(pb::Plan& plan, const std::string& map) {
-  const auto index = static_cast<int>(std::ranges::find(plan.context_maps(), map) - plan.context_maps().begin());
+  const auto index =
+      static_cast<int>(std::ranges::find(plan.context_maps(), map) - plan.context_maps().begin());
   if (index == plan.context_maps_size()) plan.add_context_maps(map);
   return static_cast<std::uint32_t>(index);
 }
@@ -126,7 +135,8 @@ void apply_default_model(Draft& draft) {
   pb::Plan& plan = draft.plan;
   (void)add_table(plan, only(0));
   std::string map(context::count, 0);
-  for (Cell i = 0; i < context::count; ++i) map[i] = static_cast<char>(add_table(plan, default_table(i)));
+  for (Cell i = 0; i < context::count; ++i)
+    map[i] = static_cast<char>(add_table(plan, default_table(i)));
   const std::uint32_t unranged = add_context_map(plan, map);
   map[context::fresh] = static_cast<char>(add_table(plan, only(symbol::literal)));
   const std::uint32_t ranged = add_context_map(plan, map);
@@ -138,7 +148,9 @@ void apply_default_model(Draft& draft) {
   for (int n = 0; n < plan.nodes_size(); ++n) {
     pb::Node& node = *plan.mutable_nodes(n);
     const std::vector<LaneFacts>& facts = draft.facts[static_cast<std::size_t>(n)];
-    const auto is_real = [&](std::size_t lane) { return facts[lane].content == Content::real || facts[lane].content == Content::float_bits; };
+    const auto is_real = [&](std::size_t lane) {
+      return facts[lane].content == Content::real || facts[lane].content == Content::float_bits;
+    };
     for (std::size_t i = 0; i < facts.size(); ++i) {
       pb::Lane& lane = *node.mutable_lanes(static_cast<int>(i));
       lane.set_context_map(lane.has_width() ? ranged : unranged);
@@ -146,13 +158,15 @@ void apply_default_model(Draft& draft) {
         lane.add_constants(0);
         lane.set_context_map(floats);
       }
-      const bool moves = facts[i].content != Content::structure && !lane.has_text_column() && !(lane.has_width() && lane.width() <= 3);
+      const bool moves = facts[i].content != Content::structure && !lane.has_text_column() &&
+                         !(lane.has_width() && lane.width() <= 3);
       for (const double weight : {0.0, 0.5, 1.0}) {
         if (moves) lane.mutable_predictor()->add_trend(weight);
       }
       pb::ContextMix& mix = *lane.mutable_context();
       mix.set_own_weight(8);
-      if (i > 0 && is_real(i) && is_real(i - 1) && are_parts_of_a_vector(lane, node.lanes(static_cast<int>(i - 1)))) {
+      if (i > 0 && is_real(i) && is_real(i - 1) &&
+          are_parts_of_a_vector(lane, node.lanes(static_cast<int>(i - 1)))) {
         mix.set_near(static_cast<std::uint32_t>(i - 1));
         mix.set_own_weight(6);
         mix.set_near_weight(3);
@@ -174,7 +188,8 @@ void prune_model(pb::Plan& plan) {
     if (!is_new) return found->second;
     std::string& map = *plan.add_context_maps() = old.context_maps(static_cast<int>(index));
     for (char& table : map) {
-      const auto [entry, is_new_table] = tables.emplace(table, static_cast<char>(plan.tables_size()));
+      const auto [entry, is_new_table] =
+          tables.emplace(table, static_cast<char>(plan.tables_size()));
       if (is_new_table) *plan.add_tables() = old.tables(entry->first);
       table = entry->second;
     }

@@ -52,8 +52,10 @@ bool refers_to(const Setting& part, const char* key, const std::string& name) {
 
 /// Sets the size and byte order, and returns the bits that the number has.
 std::uint64_t read_number_type(const Setting& type, pb::Part& part) {
-  const std::size_t index = type.one_of({"varint", "u8", "u16le", "u16be", "u24le", "u24be", "u32le", "u32be", "u64le", "u64be"});
-  part.set_size(index < 2 ? static_cast<std::uint32_t>(index) : std::array{2U, 3U, 4U, 8U}[index / 2 - 1]);
+  const std::size_t index = type.one_of(
+      {"varint", "u8", "u16le", "u16be", "u24le", "u24be", "u32le", "u32be", "u64le", "u64be"});
+  part.set_size(index < 2 ? static_cast<std::uint32_t>(index)
+                          : std::array{2U, 3U, 4U, 8U}[index / 2 - 1]);
   part.set_big_endian(index >= 2 && index % 2 == 1);
   return part.size() % 8 == 0 ? ~std::uint64_t{0} : low_bits(8 * part.size());
 }
@@ -64,28 +66,34 @@ std::uint64_t lowest_run_of(std::uint64_t mask) {
 }
 
 /// The named bit fields of a number, and then what is left of it, in runs of up to 32 bits.
-std::vector<std::pair<std::string, std::uint64_t>> split_bits(const Setting& field, std::uint64_t left) {
+std::vector<std::pair<std::string, std::uint64_t>> split_bits(const Setting& field,
+                                                              std::uint64_t left) {
   std::vector<std::pair<std::string, std::uint64_t>> fields;
   const std::optional<Setting> bits = field.find("bits");
   for (const Setting& entry : bits ? bits->entries() : std::vector<Setting>()) {
-    const auto mask = static_cast<std::uint64_t>(entry.integer(1, std::numeric_limits<std::int64_t>::max()));
-    if (mask != lowest_run_of(mask)) entry.fail("a bit field's mask must be 1 to 32 adjacent bits, such as 0x0F");
+    const auto mask =
+        static_cast<std::uint64_t>(entry.integer(1, std::numeric_limits<std::int64_t>::max()));
+    if (mask != lowest_run_of(mask))
+      entry.fail("a bit field's mask must be 1 to 32 adjacent bits, such as 0x0F");
     if ((mask & ~left) != 0) entry.fail("this mask overlaps another, or lies outside the field");
     left &= ~mask;
     fields.emplace_back(entry.key(), mask);
   }
   const std::string name = field.need("field", "").text();
   for (bool is_first = !bits; left != 0; left &= ~lowest_run_of(left), is_first = false) {
-    fields.emplace_back(is_first ? name : fmt::format("{}:bit{}", name, std::countr_zero(left)), lowest_run_of(left));
+    fields.emplace_back(is_first ? name : fmt::format("{}:bit{}", name, std::countr_zero(left)),
+                        lowest_run_of(left));
   }
   return fields;
 }
 
 }  // namespace
 
-FramingCompiler::FramingCompiler(const Profile& profile, Setting section, MessageCompiler& messages, Draft& draft)
+FramingCompiler::FramingCompiler(const Profile& profile, Setting section, MessageCompiler& messages,
+                                 Draft& draft)
     : profile_(profile), section_(std::move(section)), messages_(messages), draft_(draft) {
-  if (const std::optional<Setting> transport = profile.top.find("transport")) preset_ = transport_layouts(*transport);
+  if (const std::optional<Setting> transport = profile.top.find("transport"))
+    preset_ = transport_layouts(*transport);
 }
 
 std::uint32_t FramingCompiler::compile() {
@@ -95,13 +103,17 @@ std::uint32_t FramingCompiler::compile() {
 FramingCompiler::Target FramingCompiler::payload() const {
   const std::optional<Setting> message = section_.find("message");
   const std::optional<Setting> framing = section_.find("framing");
-  if (message.has_value() == framing.has_value()) section_.fail(R"(a direction needs either "message" or "framing")");
-  if (message) return {"", false, std::nullopt, &profile_.schema.message(message->text(), message->where())};
+  if (message.has_value() == framing.has_value())
+    section_.fail(R"(a direction needs either "message" or "framing")");
+  if (message)
+    return {"", false, std::nullopt, &profile_.schema.message(message->text(), message->where())};
   return framing->is_text() ? resolve(*framing, false) : Target{section_.key(), false, framing};
 }
 
 FramingCompiler::Target FramingCompiler::resolve(const Setting& name, bool from_preset) const {
-  if (from_preset && preset_) return name.text() == "payload" ? payload() : Target{name.text(), true, preset_->find(name.text())};
+  if (from_preset && preset_)
+    return name.text() == "payload" ? payload()
+                                    : Target{name.text(), true, preset_->find(name.text())};
   const std::optional<Setting> layouts = profile_.top.find("layouts");
   Names valid;
   for (const Setting& layout : layouts ? layouts->entries() : std::vector<Setting>()) {
@@ -112,10 +124,12 @@ FramingCompiler::Target FramingCompiler::resolve(const Setting& name, bool from_
     if (message->full_name() == name.text()) return {"", false, std::nullopt, message};
     valid.push_back(message->full_name());
   }
-  name.fail(fmt::format("there is no layout or message {}{}", quote(name.text()), suggest(name.text(), valid)));
+  name.fail(fmt::format("there is no layout or message {}{}", quote(name.text()),
+                        suggest(name.text(), valid)));
 }
 
-void FramingCompiler::splice(const Setting& parts, bool is_preset, std::vector<Item>& items, std::size_t depth) const {
+void FramingCompiler::splice(const Setting& parts, bool is_preset, std::vector<Item>& items,
+                             std::size_t depth) const {
   if (depth > deepest_splice) parts.fail("this layout contains itself; a layout may not");
   for (const Setting& part : parts.items()) {
     if (kind_of(part) == "layout" && !part.has("size") && !part.has("may_cut")) {
@@ -132,18 +146,22 @@ void FramingCompiler::splice(const Setting& parts, bool is_preset, std::vector<I
 
 FramingCompiler::Built FramingCompiler::build(const Target& target) {
   if (!target.parts) return {messages_.node_for(*target.message), true, true};
-  const auto [found, is_new] = built_.emplace(std::pair(target.name, target.is_preset), std::nullopt);
+  const auto [found, is_new] =
+      built_.emplace(std::pair(target.name, target.is_preset), std::nullopt);
   if (found->second) return *found->second;
   if (!is_new) target.parts->fail("this layout contains itself; a layout may not");
 
-  const std::string name = target.is_preset ? profile_.top.need("transport", "").text() + "." + target.name : target.name;
+  const std::string name = target.is_preset
+                               ? profile_.top.need("transport", "").text() + "." + target.name
+                               : target.name;
   const std::uint32_t node = NodeBuilder::reserve(draft_, name, pb::Node::LAYOUT);
   Layout layout{{draft_, node}, {}};
   splice(*target.parts, target.is_preset, layout.items, 0);
   for (std::size_t i = 0; i < layout.items.size(); ++i) add_part(layout, i);
   layout.builder.finish();
   const auto& children = layout.builder.node().children();
-  const Built built{node, layout.takes_the_rest, std::ranges::any_of(children, &pb::Child::is_stream)};
+  const Built built{node, layout.takes_the_rest,
+                    std::ranges::any_of(children, &pb::Child::is_stream)};
   found->second = built;
   return built;
 }
@@ -153,15 +171,18 @@ void FramingCompiler::add_part(Layout& layout, std::size_t index) {
   const std::string kind = kind_of(item.setting);
   pb::Part& part = *layout.builder.node().add_parts();
   if (layout.takes_the_rest && kind != "trailer") {
-    item.setting.fail(R"(the part before this one runs to the end, so only a trailer can follow; give it a "size")");
+    item.setting.fail(
+        R"(the part before this one runs to the end, so only a trailer can follow; give it a "size")");
   }
   if (item.setting.is_set("checksum")) note_checksum(item.setting);
-  if (item.setting.is_set("may_cut")) cut_ = item.is_preset ? profile_.top.find("transport") : item.setting;
+  if (item.setting.is_set("may_cut"))
+    cut_ = item.is_preset ? profile_.top.find("transport") : item.setting;
   if (kind == "field") {
     add_number(layout, index, part);
   } else if (kind == "pad_to" || kind == "align") {
     part.set_kind(kind == "align" ? pb::Part::ALIGN : pb::Part::PAD);
-    part.set_size(static_cast<std::uint32_t>(item.setting.need(kind, "").integer(1, max_datagram_size)));
+    part.set_size(
+        static_cast<std::uint32_t>(item.setting.need(kind, "").integer(1, max_datagram_size)));
   } else if (kind == "trailer") {
     add_trailer(layout, item.setting, part);
   } else {
@@ -178,10 +199,12 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
   NodeBuilder& builder = layout.builder;
   part.set_kind(pb::Part::NUMBER);
   part.set_column(builder.add_slots(1));
-  const std::uint64_t all = read_number_type(setting.need("type", R"(say how it is written, as in type = "u16le")"), part);
+  const std::uint64_t all = read_number_type(
+      setting.need("type", R"(say how it is written, as in type = "u16le")"), part);
   for (const auto& [name, mask] : split_bits(setting, all)) {
     const auto uses = [&, &name = name](const char* key) {
-      return std::count_if(layout.items.begin() + static_cast<std::ptrdiff_t>(index), layout.items.end(),
+      return std::count_if(layout.items.begin() + static_cast<std::ptrdiff_t>(index),
+                           layout.items.end(),
                            [&](const Item& later) { return refers_to(later.setting, key, name); });
     };
     if (uses("size") + uses("count") > 1 || (uses("size") != 0 && uses("switch") != 0)) {
@@ -190,7 +213,8 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
     Number number{static_cast<int>(index), part.bits_size(), Number::Use::value};
     if (uses("size") != 0) number.use = Number::Use::length;
     if (uses("count") != 0) number.use = Number::Use::count;
-    if (!layout.numbers.emplace(name, number).second) setting.fail(quote(name) + " is already a field of this layout; rename one");
+    if (!layout.numbers.emplace(name, number).second)
+      setting.fail(quote(name) + " is already a field of this layout; rename one");
 
     pb::Part::Bits& bits = *part.add_bits();
     bits.set_mask(mask);
@@ -199,8 +223,9 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
       continue;
     }
     const auto width = static_cast<unsigned>(std::popcount(mask));
-    bits.set_column(builder.add_lane(builder.node().name() + "." + name, all <= 0xFFFF ? Content::integer : Content::secret, {},
-                                     part.size() == 0 ? std::nullopt : std::optional(Range{0, width})));
+    bits.set_column(builder.add_lane(
+        builder.node().name() + "." + name, all <= 0xFFFF ? Content::integer : Content::secret, {},
+        part.size() == 0 ? std::nullopt : std::optional(Range{0, width})));
     builder.lane(bits.column()).set_recall(part.size() == 8 && !setting.is_set("checksum"));
     if (setting.is_set("stream")) builder.node().add_stream_lanes(bits.column());
   }
@@ -208,7 +233,8 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
 
 void FramingCompiler::add_trailer(Layout& layout, const Setting& setting, pb::Part& part) {
   const auto size = static_cast<Cell>(setting.need("trailer", "").integer(1, max_datagram_size));
-  const NodeBuilder::Text text = layout.builder.add_text(layout.builder.node().name() + ".trailer", {}, Range{size, 0});
+  const NodeBuilder::Text text =
+      layout.builder.add_text(layout.builder.node().name() + ".trailer", {}, Range{size, 0});
   layout.builder.lane(text.lane).set_recall(false);
   part.set_kind(pb::Part::BYTES);
   part.set_column(text.lane);
@@ -222,7 +248,8 @@ std::uint32_t FramingCompiler::column_of(Layout& layout, const Setting& name) co
   if (found == layout.numbers.end()) {
     Names valid;
     for (const auto& entry : layout.numbers) valid.push_back(entry.first);
-    name.fail(fmt::format("no field {} comes before this in its layout{}", quote(name.text()), suggest(name.text(), valid)));
+    name.fail(fmt::format("no field {} comes before this in its layout{}", quote(name.text()),
+                          suggest(name.text(), valid)));
   }
   return layout.builder.node().parts(found->second.part).bits(found->second.bits).column();
 }
@@ -239,8 +266,10 @@ bool FramingCompiler::add_content(Layout& layout, const Item& item, pb::Part& pa
   if (const std::optional<Setting> name = setting.find("bytes")) {
     const std::optional<Setting> size = setting.find("size");
     const bool is_fixed = size && !size->is_text();
-    const NodeBuilder::Text text = builder.add_text(builder.node().name() + "." + name->text(), {},
-        is_fixed ? std::optional(Range{static_cast<Cell>(size->integer(1, max_datagram_size)), 0}) : std::nullopt);
+    const NodeBuilder::Text text = builder.add_text(
+        builder.node().name() + "." + name->text(), {},
+        is_fixed ? std::optional(Range{static_cast<Cell>(size->integer(1, max_datagram_size)), 0})
+                 : std::nullopt);
     part.set_kind(pb::Part::BYTES);
     part.set_column(text.lane);
     part.set_text_column(text.column);
@@ -248,7 +277,8 @@ bool FramingCompiler::add_content(Layout& layout, const Item& item, pb::Part& pa
   }
   const Setting name = setting.need(setting.has("message") ? "message" : "layout", "");
   const Built body = build(resolve(name, item.is_preset));
-  const std::uint32_t lane = builder.add_lane(builder.node().name() + ":body", Content::structure, {}, Range{1, 0});
+  const std::uint32_t lane =
+      builder.add_lane(builder.node().name() + ":body", Content::structure, {}, Range{1, 0});
   part.set_kind(pb::Part::BODY);
   part.set_child(builder.add_child(name.text(), body.node, {lane, 1, 1}, body.has_message));
   return body.takes_the_rest;
@@ -257,7 +287,10 @@ bool FramingCompiler::add_content(Layout& layout, const Item& item, pb::Part& pa
 bool FramingCompiler::add_choice(Layout& layout, const Item& item, pb::Part& part) {
   NodeBuilder& builder = layout.builder;
   const Setting selector = item.setting.need("switch", "");
-  const std::vector<Setting> cases = item.setting.need("cases", R"(say what follows each value, as in cases = { 1 = "game.Move" })").entries();
+  const std::vector<Setting> cases =
+      item.setting
+          .need("cases", R"(say what follows each value, as in cases = { 1 = "game.Move" })")
+          .entries();
   part.set_kind(pb::Part::CHOICE);
   part.set_column(column_of(layout, selector));
   const Number& number = layout.numbers.at(selector.text());
@@ -265,7 +298,9 @@ bool FramingCompiler::add_choice(Layout& layout, const Item& item, pb::Part& par
   const std::string name = builder.node().name() + "." + selector.text();
 
   // Values that lead to the same node share a child, and so a baseline.
-  Flag flag{builder.add_lane(name + ":case", Content::structure, {}, Range{1, width_for_codes(cases.size())}), none, 0};
+  Flag flag{builder.add_lane(name + ":case", Content::structure, {},
+                             Range{1, width_for_codes(cases.size())}),
+            none, 0};
   std::map<std::uint32_t, std::uint32_t> children;
   bool all_take_the_rest = true;
   const auto child_for = [&](const Built& built) {
@@ -281,12 +316,15 @@ bool FramingCompiler::add_choice(Layout& layout, const Item& item, pb::Part& par
   for (const Setting& each : cases) {
     pb::Case& added = *part.add_cases();
     added.set_number(read_case_number(each, nullptr));
-    if (added.number() >> width != 0) each.fail(fmt::format("{} has {} bits, and can never be this", quote(selector.text()), width));
+    if (added.number() >> width != 0)
+      each.fail(
+          fmt::format("{} has {} bits, and can never be this", quote(selector.text()), width));
     if (!seen.insert(added.number()).second) each.fail("this value is listed twice; keep one");
     added.set_child(child_for(build(resolve(each, item.is_preset))));
   }
   const std::optional<Setting> fallback = item.setting.find("default");
-  const Built other = fallback ? build(resolve(*fallback, item.is_preset)) : Built{messages_.add_opaque_node(name + ":other"), true, false};
+  const Built other = fallback ? build(resolve(*fallback, item.is_preset))
+                               : Built{messages_.add_opaque_node(name + ":other"), true, false};
   if (item.setting.is_set("may_cut") && !fallback) fragment_nodes_.push_back(other.node);
   part.set_child(child_for(other));
   return all_take_the_rest;
@@ -297,11 +335,14 @@ void FramingCompiler::add_repeat(Layout& layout, const Item& item, pb::Part& par
   const Setting name = item.setting.need("repeat", "");
   const Built record = build(resolve(name, item.is_preset));
   if (record.takes_the_rest && !item.is_preset) {
-    name.fail(quote(name.text()) + R"( runs to the end, so no second one can follow; give its body a "size")");
+    name.fail(quote(name.text()) +
+              R"( runs to the end, so no second one can follow; give its body a "size")");
   }
   const std::optional<Setting> count = item.setting.find("count");
-  const std::uint32_t lane = count ? column_of(layout, *count)
-                                   : builder.add_lane(builder.node().name() + "." + name.text() + ":count", Content::structure, {});
+  const std::uint32_t lane =
+      count ? column_of(layout, *count)
+            : builder.add_lane(builder.node().name() + "." + name.text() + ":count",
+                               Content::structure, {});
   part.set_kind(pb::Part::REPEAT);
   part.set_counted(count.has_value());
   part.set_child(builder.add_child(name.text(), record.node, {lane, 0, 0}, record.has_message));
@@ -310,25 +351,33 @@ void FramingCompiler::add_repeat(Layout& layout, const Item& item, pb::Part& par
   const pb::Node& node = draft_.plan.nodes(static_cast<int>(record.node));
   std::set<std::uint32_t> lanes;
   for (const Setting& key : keys ? keys->items() : std::vector<Setting>()) {
-    const auto found = std::ranges::find(node.lanes(), node.name() + "." + key.text(), &pb::Lane::name);
-    if (found == node.lanes().end()) key.fail(fmt::format("{} has no field {} to be a key", quote(name.text()), quote(key.text())));
+    const auto found =
+        std::ranges::find(node.lanes(), node.name() + "." + key.text(), &pb::Lane::name);
+    if (found == node.lanes().end())
+      key.fail(
+          fmt::format("{} has no field {} to be a key", quote(name.text()), quote(key.text())));
     lanes.insert(static_cast<std::uint32_t>(found - node.lanes().begin()));
   }
-  builder.node().mutable_children()->rbegin()->mutable_key_lanes()->Assign(lanes.begin(), lanes.end());
+  builder.node().mutable_children()->rbegin()->mutable_key_lanes()->Assign(lanes.begin(),
+                                                                           lanes.end());
 }
 
-void FramingCompiler::set_extent(Layout& layout, std::size_t index, bool content_takes_the_rest, pb::Part& part) {
+void FramingCompiler::set_extent(Layout& layout, std::size_t index, bool content_takes_the_rest,
+                                 pb::Part& part) {
   const Setting& setting = layout.items[index].setting;
   const std::optional<Setting> size = setting.find("size");
   part.set_length_from_start(setting.is_set("includes_header"));
-  if (part.length_from_start() && !(size && size->is_text())) setting.fail(R"("includes_header" needs a field as its "size")");
+  if (part.length_from_start() && !(size && size->is_text()))
+    setting.fail(R"("includes_header" needs a field as its "size")");
   if (size && size->is_text()) {
     (void)column_of(layout, *size);
     const Number& length = layout.numbers.at(size->text());
     part.set_length_part(static_cast<std::uint32_t>(length.part));
     part.set_length_bits(static_cast<std::uint32_t>(length.bits));
     const auto& parts = layout.builder.node().parts();
-    const auto is_varint_length = [](const pb::Part& each) { return each.kind() == pb::Part::NUMBER && each.size() == 0; };
+    const auto is_varint_length = [](const pb::Part& each) {
+      return each.kind() == pb::Part::NUMBER && each.size() == 0;
+    };
     if (part.length_from_start() && is_varint_length(parts[length.part])) {
       size->fail("a varint cannot count its own header, since its size depends on its value");
     }
@@ -340,7 +389,8 @@ void FramingCompiler::set_extent(Layout& layout, std::size_t index, bool content
   }
   for (std::size_t i = index + 1; i < layout.items.size(); ++i) {
     const std::optional<Setting> trailer = layout.items[i].setting.find("trailer");
-    if (trailer) part.set_reserve(part.reserve() + static_cast<Cell>(trailer->integer(1, max_datagram_size)));
+    if (trailer)
+      part.set_reserve(part.reserve() + static_cast<Cell>(trailer->integer(1, max_datagram_size)));
   }
   part.set_open_ended(!content_takes_the_rest);
   layout.takes_the_rest = content_takes_the_rest;
@@ -350,17 +400,24 @@ void FramingCompiler::check_lossy_rules(const Effects& effects) {
   if (effects.lossy_rule == nullptr) return;
   const Setting& rule = effects.lossy_rule->setting;
   if (checksum_) {
-    rule.fail(fmt::format("a lossy rule would break the trailer or checksum at line {}; remove the lossy rules, or add "
-                          "covers_body = false there if it does not cover the message", checksum_->where().line));
+    rule.fail(
+        fmt::format("a lossy rule would break the trailer or checksum at line {}; remove the lossy "
+                    "rules, or add "
+                    "covers_body = false there if it does not cover the message",
+                    checksum_->where().line));
   }
   if (!cut_) return;
   const std::optional<Setting> claim = profile_.top.find("whole_messages");
   if (!claim || !claim->boolean()) {
-    rule.fail(fmt::format("a lossy rule could damage a message that is cut into pieces, as line {} allows; remove the lossy rules, "
-                          "or put whole_messages = true at the top if no message is ever cut", cut_->where().line));
+    rule.fail(
+        fmt::format("a lossy rule could damage a message that is cut into pieces, as line {} "
+                    "allows; remove the lossy rules, "
+                    "or put whole_messages = true at the top if no message is ever cut",
+                    cut_->where().line));
   }
   draft_.whole_messages_claim = claim->where();
-  draft_.denied_fragment_nodes.insert(draft_.denied_fragment_nodes.end(), fragment_nodes_.begin(), fragment_nodes_.end());
+  draft_.denied_fragment_nodes.insert(draft_.denied_fragment_nodes.end(), fragment_nodes_.begin(),
+                                      fragment_nodes_.end());
 }
 
 }  // namespace tightwire

@@ -54,7 +54,8 @@ class FramingCompiler {
   [[nodiscard]] Target resolve(const Setting& name, bool from_preset) const;
   [[nodiscard]] Target payload() const;
   [[nodiscard]] Built build(const Target& target);
-  void splice(const Setting& parts, bool is_preset, std::vector<Item>& items, std::size_t depth) const;
+  void splice(const Setting& parts, bool is_preset, std::vector<Item>& items,
+              std::size_t depth) const;
   void add_part(Layout& layout, std::size_t index);
   void add_number(Layout& layout, std::size_t index, pb::Part& part);
   void add_trailer(Layout& layout, const Setting& setting, pb::Part& part);
@@ -70,7 +71,8 @@ class FramingCompiler {
   MessageCompiler& messages_;
   Draft& draft_;
   std::optional<Setting> preset_;
-  std::map<std::pair<std::string, bool>, std::optional<Built>> built_;  ///< Empty while being built.
+  std::map<std::pair<std::string, bool>, std::optional<Built>>
+      built_;  ///< Empty while being built.
   std::optional<Setting> checksum_;
   std::optional<Setting> cut_;
   std::vector<std::uint32_t> fragment_nodes_;

@@ -14,7 +14,8 @@ namespace {
 using Content = LaneFacts::Content;
 using google::protobuf::internal::WireFormat;
 
-// An inlined message costs its lanes in every row, there or not, and saves a table when it is there.
+// An inlined message costs its lanes in every row, there or not, and saves a table when it is
+// there.
 constexpr std::size_t largest_inlined = 24;
 constexpr std::size_t most_lanes_with_inlining = 96;
 constexpr std::size_t deepest_inlined = 4;
@@ -29,12 +30,14 @@ bool is_any(const MessageType& message) { return message.full_name() == "google.
 
 /// Whether a lane holds the field of that name, or something within it.
 bool is_within(const std::string& lane, const std::string& field) {
-  return lane.starts_with(field) && (lane.size() == field.size() || lane[field.size()] == '.' || lane[field.size()] == ':');
+  return lane.starts_with(field) &&
+         (lane.size() == field.size() || lane[field.size()] == '.' || lane[field.size()] == ':');
 }
 
 }  // namespace
 
-std::uint64_t read_case_number(const Setting& entry, const google::protobuf::EnumDescriptor* names) {
+std::uint64_t read_case_number(const Setting& entry,
+                               const google::protobuf::EnumDescriptor* names) {
   std::string_view text = entry.key();
   if (const auto* named = names != nullptr ? names->FindValueByName(entry.key()) : nullptr) {
     return static_cast<std::uint64_t>(std::int64_t{named->number()});
@@ -42,10 +45,13 @@ std::uint64_t read_case_number(const Setting& entry, const google::protobuf::Enu
   const bool is_hex = text.starts_with("0x");
   text.remove_prefix(is_hex ? 2 : 0);
   std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, is_hex ? 16 : 10);
-  if (error == std::errc() && end == text.data() + text.size()) return static_cast<std::uint64_t>(number);
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, is_hex ? 16 : 10);
+  if (error == std::errc() && end == text.data() + text.size())
+    return static_cast<std::uint64_t>(number);
   std::vector<std::string> valid;
-  for (int i = 0; names != nullptr && i < names->value_count(); ++i) valid.push_back(names->value(i)->name());
+  for (int i = 0; names != nullptr && i < names->value_count(); ++i)
+    valid.push_back(names->value(i)->name());
   entry.fail(fmt::format("{} is not a number{}", quote(entry.key()), suggest(entry.key(), valid)));
 }
 
@@ -98,23 +104,38 @@ Effects MessageCompiler::effects_beneath(std::uint32_t node) const {
 }
 
 /// Outer rules win: one for this very field from above, then one for all beneath, then its own.
-std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(const Level& level, const FieldType& type) const {
+std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
+    const Level& level, const FieldType& type) const {
   const Rule* const holder = level.scope.holder;
   const Rule* const inherited = level.scope.inherited;
   const bool is_map_value = level.message.map_value() == &type;
-  const Rule* const outer = is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
+  const Rule* const outer =
+      is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
   const Rule* const own = find_rule(profile_.rules_for(level.message), type);
   const bool is_message = type.message_type() != nullptr;
-  const auto has_coding = [](const Rule* rule) { return rule != nullptr && (rule->coding != Coding::unstated || rule->is_joint()); };
+  const auto has_coding = [](const Rule* rule) {
+    return rule != nullptr && (rule->coding != Coding::unstated || rule->is_joint());
+  };
   const auto has_common = [](const Rule* rule) { return setting_of(rule, "common").has_value(); };
-  const bool is_reached = inherited != nullptr && (is_message || (inherited->coding == Coding::unstated ? is_real(type) : reaches(inherited->coding, type)));
+  const bool is_reached =
+      inherited != nullptr &&
+      (is_message ||
+       (inherited->coding == Coding::unstated ? is_real(type) : reaches(inherited->coding, type)));
 
   ValueRules rules{own, own, outer != nullptr && !is_map_value ? outer : own};
   if (is_reached && has_coding(inherited)) rules.coding = inherited;
-  if (is_reached && (has_common(inherited) || (own != nullptr && own->is_joint() && rules.coding != own))) rules.common = inherited;
+  if (is_reached &&
+      (has_common(inherited) || (own != nullptr && own->is_joint() && rules.coding != own)))
+    rules.common = inherited;
   if (has_coding(outer)) rules.coding = outer;
-  if (has_common(outer) || (outer != nullptr && rules.common != nullptr && rules.common->is_joint() && rules.coding == outer)) rules.common = outer;
-  if (is_map_value && !is_message) rules.structure = holder != nullptr && holder->setting.has("dictionary") && !holder->setting.has("max_length") ? holder : nullptr;
+  if (has_common(outer) || (outer != nullptr && rules.common != nullptr &&
+                            rules.common->is_joint() && rules.coding == outer))
+    rules.common = outer;
+  if (is_map_value && !is_message)
+    rules.structure =
+        holder != nullptr && holder->setting.has("dictionary") && !holder->setting.has("max_length")
+            ? holder
+            : nullptr;
 
   Scope scope;
   if (has_coding(rules.coding)) {
@@ -131,7 +152,8 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(const L
   } else if (says_more(own) && (rules.coding == own || own->setting.has("types"))) {
     scope.holder = own;
   }
-  if (type.is_map() && scope.holder != nullptr && scope.inherited == scope.holder) scope.inherited = nullptr;
+  if (type.is_map() && scope.holder != nullptr && scope.inherited == scope.holder)
+    scope.inherited = nullptr;
   return {rules, scope};
 }
 
@@ -139,8 +161,10 @@ std::vector<const Rule*> MessageCompiler::joint_rules(const Level& level) const 
   std::vector<const Rule*> rules;
   const Rule* const holder = level.message.options().map_entry() ? nullptr : level.scope.holder;
   if (holder != nullptr && holder->is_joint()) rules.push_back(holder);
-  const bool is_overridden = level.scope.inherited != nullptr && level.scope.inherited->coding != Coding::unstated;
-  for (const FieldRules* each : {holder != nullptr ? &holder->beneath : nullptr, is_overridden ? nullptr : profile_.rules_for(level.message)}) {
+  const bool is_overridden =
+      level.scope.inherited != nullptr && level.scope.inherited->coding != Coding::unstated;
+  for (const FieldRules* each : {holder != nullptr ? &holder->beneath : nullptr,
+                                 is_overridden ? nullptr : profile_.rules_for(level.message)}) {
     if (each == nullptr) continue;
     for (const auto& group : each->groups) rules.push_back(group.get());
   }
@@ -158,10 +182,14 @@ void MessageCompiler::add_fields(Level& level, Fields& fields) {
 
   std::map<const FieldType*, const Rule*> joint;
   for (const Rule* rule : joint_rules(level)) {
-    const auto part_of = [&](const std::string& part) { return &field_named(level.message, part, rule->setting.where()); };
+    const auto part_of = [&](const std::string& part) {
+      return &field_named(level.message, part, rule->setting.where());
+    };
     const bool is_overridden = std::ranges::any_of(rule->parts, [&](const std::string& part) {
-      const bool has_outer = level.scope.holder != nullptr && find_rule(&level.scope.holder->beneath, *part_of(part)) != nullptr;
-      if (has_outer && rule == level.scope.holder) rule->setting.fail(quote(part) + " is a part of this rule, and cannot have one of its own");
+      const bool has_outer = level.scope.holder != nullptr &&
+                             find_rule(&level.scope.holder->beneath, *part_of(part)) != nullptr;
+      if (has_outer && rule == level.scope.holder)
+        rule->setting.fail(quote(part) + " is a part of this rule, and cannot have one of its own");
       return has_outer || joint.contains(part_of(part));
     });
     for (const std::string& part : rule->parts) {
@@ -175,7 +203,9 @@ void MessageCompiler::add_fields(Level& level, Fields& fields) {
     if (found == joint.end()) {
       add_field(level, *type, *slots[type]);
     } else if (const Rule* rule = found->second; done.insert(rule).second) {
-      add_joint(level, *rule, rule == level.scope.holder ? level.name : level.name + "." + rule->setting.key(), slots);
+      add_joint(level, *rule,
+                rule == level.scope.holder ? level.name : level.name + "." + rule->setting.key(),
+                slots);
     }
   }
 }
@@ -187,7 +217,8 @@ Flag MessageCompiler::add_presence(Level& level, const FieldType& type, pb::Fiel
   return present;
 }
 
-void MessageCompiler::add_joint(Level& level, const Rule& rule, const std::string& name, const std::map<const FieldType*, pb::Field*>& slots) {
+void MessageCompiler::add_joint(Level& level, const Rule& rule, const std::string& name,
+                                const std::map<const FieldType*, pb::Field*>& slots) {
   std::vector<ValueCompiler::Part> parts;
   for (const std::string& part : rule.parts) {
     const FieldType& type = field_named(level.message, part, rule.setting.where());
@@ -200,7 +231,8 @@ void MessageCompiler::add_joint(Level& level, const Rule& rule, const std::strin
 void MessageCompiler::add_field(Level& level, const FieldType& type, pb::Field& field) {
   const auto [rules, scope] = rules_for(level, type);
   const std::string name = level.name + "." + name_of(type);
-  const Rule* const envelope = is_any(level.message) && type.number() == 2 ? level.scope.holder : rules.structure;
+  const Rule* const envelope =
+      is_any(level.message) && type.number() == 2 ? level.scope.holder : rules.structure;
   const std::uint32_t first_lane = level.builder.lane_count();
   if (type.is_repeated()) {
     add_repeated(level, type, name, rules, scope, field);
@@ -214,25 +246,32 @@ void MessageCompiler::add_field(Level& level, const FieldType& type, pb::Field& 
 
   const std::optional<Setting> stream = setting_of(rules.structure, "stream");
   if (!stream || !stream->boolean()) return;
-  if (field.kind() == pb::Field::MESSAGE) stream->fail("this message is too large to be a key; mark fields within it");
+  if (field.kind() == pb::Field::MESSAGE)
+    stream->fail("this message is too large to be a key; mark fields within it");
   for (std::uint32_t lane = first_lane; lane < level.builder.lane_count(); ++lane) {
     if (level.builder.lane(lane).period() != 0) stream->fail("an angle cannot be a stream's key");
-    if (is_within(level.builder.lane(lane).name(), name)) level.builder.node().add_stream_lanes(lane);
+    if (is_within(level.builder.lane(lane).name(), name))
+      level.builder.node().add_stream_lanes(lane);
   }
 }
 
 std::size_t MessageCompiler::inlined_size(const MessageType& message, std::size_t depth) {
   if (depth > deepest_inlined) return largest_inlined + 1;
-  if (const auto known = sizes_.find({&message, depth}); known != sizes_.end()) return known->second;
+  if (const auto known = sizes_.find({&message, depth}); known != sizes_.end())
+    return known->second;
   std::size_t size = 0;
   for (const FieldType* type : fields_of(message)) {
-    const bool may_inline = type->message_type() != nullptr && !type->is_repeated() && type->real_containing_oneof() == nullptr;
-    size += 1 + (may_inline && size <= largest_inlined ? inlined_size(*type->message_type(), depth + 1) : 0);
+    const bool may_inline = type->message_type() != nullptr && !type->is_repeated() &&
+                            type->real_containing_oneof() == nullptr;
+    size +=
+        1 + (may_inline && size <= largest_inlined ? inlined_size(*type->message_type(), depth + 1)
+                                                   : 0);
   }
   return sizes_[{&message, depth}] = size;
 }
 
-void MessageCompiler::add_message(Level& level, const FieldType& type, const std::string& name, Scope scope, pb::Field& field) {
+void MessageCompiler::add_message(Level& level, const FieldType& type, const std::string& name,
+                                  Scope scope, pb::Field& field) {
   const MessageType& message = *type.message_type();
   NodeBuilder& builder = level.builder;
   const auto* const oneof = type.real_containing_oneof();
@@ -242,15 +281,19 @@ void MessageCompiler::add_message(Level& level, const FieldType& type, const std
   } else {
     auto [found, is_new] = level.cases.emplace(oneof, Flag{});
     if (is_new) {
-      const NodeBuilder::Range range{0, width_for_codes(static_cast<std::uint64_t>(oneof->field_count()))};
-      found->second = {builder.add_lane(level.name + "." + oneof->name() + ":case", Content::structure, level.gate, range), none, 0};
+      const NodeBuilder::Range range{
+          0, width_for_codes(static_cast<std::uint64_t>(oneof->field_count()))};
+      found->second = {builder.add_lane(level.name + "." + oneof->name() + ":case",
+                                        Content::structure, level.gate, range),
+                       none, 0};
     }
     ++found->second.match;
     present = found->second;
   }
   set_flag(*field.mutable_present(), present);
 
-  if (oneof == nullptr && builder.lane_count() <= most_lanes_with_inlining && inlined_size(message, level.depth + 1) <= largest_inlined) {
+  if (oneof == nullptr && builder.lane_count() <= most_lanes_with_inlining &&
+      inlined_size(message, level.depth + 1) <= largest_inlined) {
     field.set_kind(pb::Field::INLINE);
     Level inner{builder, level.values, message, scope, name, present, level.depth + 1};
     add_fields(inner, *field.mutable_fields());
@@ -260,7 +303,8 @@ void MessageCompiler::add_message(Level& level, const FieldType& type, const std
   }
 }
 
-void MessageCompiler::add_repeated(Level& level, const FieldType& type, const std::string& name, const ValueRules& rules, Scope scope, pb::Field& field) {
+void MessageCompiler::add_repeated(Level& level, const FieldType& type, const std::string& name,
+                                   const ValueRules& rules, Scope scope, pb::Field& field) {
   const bool is_message = type.message_type() != nullptr;
   const bool is_grouped = !is_message && rules.coding != nullptr && rules.coding->is_joint();
   std::optional<Cell> most = max_length_of(rules.structure);
@@ -268,14 +312,18 @@ void MessageCompiler::add_repeated(Level& level, const FieldType& type, const st
   field.set_kind(type.is_packed() ? pb::Field::PACKED : pb::Field::REPEATED);
   field.set_span(most.value_or(none));
   field.set_is_joint(is_grouped && is_quaternion(rules.coding->coding));
-  field.set_column(level.builder.add_lane(name + ":count", Content::structure, level.gate,
-                                          most ? std::optional(NodeBuilder::Range{0, width_for_codes(*most)}) : std::nullopt));
-  const std::uint32_t node = is_message ? node_for(*type.message_type(), scope) : add_element_node(type, name, rules);
+  field.set_column(level.builder.add_lane(
+      name + ":count", Content::structure, level.gate,
+      most ? std::optional(NodeBuilder::Range{0, width_for_codes(*most)}) : std::nullopt));
+  const std::uint32_t node =
+      is_message ? node_for(*type.message_type(), scope) : add_element_node(type, name, rules);
   field.set_child(level.builder.add_child(name, node, {field.column(), 0, 0}));
-  if (is_message) keys_.push_back({current_, field.child(), &type, setting_of(rules.structure, "key")});
+  if (is_message)
+    keys_.push_back({current_, field.child(), &type, setting_of(rules.structure, "key")});
 }
 
-std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std::string& name, const ValueRules& rules) {
+std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std::string& name,
+                                                const ValueRules& rules) {
   const std::uint32_t index = NodeBuilder::reserve(draft_, name, pb::Node::ELEMENT);
   NodeBuilder builder(draft_, index);
   ValueCompiler values(builder, grids_, effects_[index]);
@@ -283,7 +331,8 @@ std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std
     const Rule& rule = *rules.coding;
     std::vector<ValueCompiler::Part> parts(rule.parts.size());
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      const std::size_t place = is_quaternion(rule.coding) ? std::string_view("xyzw").find(rule.parts[i]) : i;
+      const std::size_t place =
+          is_quaternion(rule.coding) ? std::string_view("xyzw").find(rule.parts[i]) : i;
       parts[place] = {&type, builder.node().add_fields()};
     }
     values.compile_joint(rule, name, parts, {});
@@ -294,25 +343,32 @@ std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std
   return index;
 }
 
-void MessageCompiler::add_embedded(Level& level, const FieldType& type, const std::string& name, const Setting& rule, pb::Field& field) {
+void MessageCompiler::add_embedded(Level& level, const FieldType& type, const std::string& name,
+                                   const Setting& rule, pb::Field& field) {
   const bool by_url = is_any(level.message);
   const FieldType* selector = level.message.FindFieldByNumber(1);
   if (!by_url) {
     const Setting from = rule.need("type_from", "name the sibling field that tells the type");
     selector = &field_named(level.message, from.text(), from.where());
     const Rule* const coding = rules_for(level, *selector).first.coding;
-    const bool is_plain = selector->type() != FieldType::TYPE_SINT32 && selector->type() != FieldType::TYPE_SINT64;
-    if (selector == &type || selector->is_repeated() || !is_plain || !(is_integer(*selector) || is_text(*selector))) {
-      from.fail("the type must come from a single enum, string or integer field that is not a sint");
+    const bool is_plain =
+        selector->type() != FieldType::TYPE_SINT32 && selector->type() != FieldType::TYPE_SINT64;
+    if (selector == &type || selector->is_repeated() || !is_plain ||
+        !(is_integer(*selector) || is_text(*selector))) {
+      from.fail(
+          "the type must come from a single enum, string or integer field that is not a sint");
     }
-    if (coding != nullptr && (coding->setting.has("step") || coding->setting.has("max_error") || coding->setting.has("clamp"))) {
+    if (coding != nullptr && (coding->setting.has("step") || coding->setting.has("max_error") ||
+                              coding->setting.has("clamp"))) {
       from.fail("the field that tells the type must not have a lossy rule");
     }
   }
   const Setting types = rule.need("types", "");
   const std::vector<Setting> cases = by_url ? types.items() : types.entries();
   NodeBuilder& builder = level.builder;
-  Flag flag{builder.add_lane(name + ":case", Content::structure, level.gate, NodeBuilder::Range{0, width_for_codes(cases.size() + 1)}), none, 1};
+  Flag flag{builder.add_lane(name + ":case", Content::structure, level.gate,
+                             NodeBuilder::Range{0, width_for_codes(cases.size() + 1)}),
+            none, 1};
   field.set_kind(pb::Field::EMBEDDED);
   field.set_selector_tag(WireFormat::MakeTag(selector));
   field.set_child(builder.add_child(name, add_opaque_node(name), flag));
@@ -321,23 +377,27 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
     const MessageType& message = profile_.schema.message(each.text(), each.where());
     pb::Case& added = *field.add_cases();
     if (is_text(*selector)) {
-      added.set_type_name(by_url ? message.full_name() : each.key().substr(each.key().rfind('/') + 1));
+      added.set_type_name(by_url ? message.full_name()
+                                 : each.key().substr(each.key().rfind('/') + 1));
     } else {
       added.set_number(read_case_number(each, selector->enum_type()));
     }
-    if (!seen.emplace(added.number(), added.type_name()).second) each.fail("this type is listed twice; keep one");
+    if (!seen.emplace(added.number(), added.type_name()).second)
+      each.fail("this type is listed twice; keep one");
     ++flag.match;
     added.set_child(builder.add_child(name, node_for(message), flag, true));
   }
 }
 
 void MessageCompiler::resolve(const PendingKey& key) {
-  pb::Child& child = *draft_.plan.mutable_nodes(static_cast<int>(key.node))->mutable_children(static_cast<int>(key.child));
+  pb::Child& child = *draft_.plan.mutable_nodes(static_cast<int>(key.node))
+                          ->mutable_children(static_cast<int>(key.child));
   const pb::Node& node = draft_.plan.nodes(static_cast<int>(child.node()));
   const auto add_lanes = [&](const std::string& path) {
     const int before = child.key_lanes_size();
     for (int lane = 0; lane < node.lanes_size(); ++lane) {
-      if (is_within(node.lanes(lane).name(), node.name() + "." + path) && std::ranges::count(child.key_lanes(), lane) == 0) {
+      if (is_within(node.lanes(lane).name(), node.name() + "." + path) &&
+          std::ranges::count(child.key_lanes(), lane) == 0) {
         child.add_key_lanes(static_cast<std::uint32_t>(lane));
       }
     }
@@ -346,7 +406,8 @@ void MessageCompiler::resolve(const PendingKey& key) {
   const MessageType& element = *key.field->message_type();
   if (!key.names) {
     if (key.field->is_map()) add_lanes("key");
-    if (element.real_oneof_decl_count() == 1 && element.oneof_decl(0)->field_count() == element.field_count()) {
+    if (element.real_oneof_decl_count() == 1 &&
+        element.oneof_decl(0)->field_count() == element.field_count()) {
       add_lanes(element.oneof_decl(0)->name());
     }
     return;
@@ -354,7 +415,8 @@ void MessageCompiler::resolve(const PendingKey& key) {
   for (const Setting& name : key.names->items()) {
     const std::string path = name.text();
     (void)field_named(element, path.substr(0, path.find('.')), name.where());
-    if (!add_lanes(path)) name.fail(quote(path) + " cannot be a key; name a number, a string or a small message, once");
+    if (!add_lanes(path))
+      name.fail(quote(path) + " cannot be a key; name a number, a string or a small message, once");
   }
 }
 

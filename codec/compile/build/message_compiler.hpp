@@ -7,7 +7,8 @@
 
 namespace tightwire {
 
-/// Makes the nodes for protobuf messages. A type has one node for each set of rules that it is under.
+/// Makes the nodes for protobuf messages. A type has one node for each set of rules that it is
+/// under.
 class MessageCompiler {
  public:
   MessageCompiler(const Profile& profile, const Draft::Grids& grids, Draft& draft) noexcept
@@ -60,15 +61,21 @@ class MessageCompiler {
 
   [[nodiscard]] std::uint32_t node_for(const MessageType& message, Scope scope);
   void add_fields(Level& level, Fields& fields);
-  void add_joint(Level& level, const Rule& rule, const std::string& name, const std::map<const FieldType*, pb::Field*>& slots);
+  void add_joint(Level& level, const Rule& rule, const std::string& name,
+                 const std::map<const FieldType*, pb::Field*>& slots);
   void add_field(Level& level, const FieldType& type, pb::Field& field);
-  void add_message(Level& level, const FieldType& type, const std::string& name, Scope scope, pb::Field& field);
-  void add_repeated(Level& level, const FieldType& type, const std::string& name, const ValueRules& rules, Scope scope, pb::Field& field);
-  void add_embedded(Level& level, const FieldType& type, const std::string& name, const Setting& rule, pb::Field& field);
-  [[nodiscard]] std::uint32_t add_element_node(const FieldType& type, const std::string& name, const ValueRules& rules);
+  void add_message(Level& level, const FieldType& type, const std::string& name, Scope scope,
+                   pb::Field& field);
+  void add_repeated(Level& level, const FieldType& type, const std::string& name,
+                    const ValueRules& rules, Scope scope, pb::Field& field);
+  void add_embedded(Level& level, const FieldType& type, const std::string& name,
+                    const Setting& rule, pb::Field& field);
+  [[nodiscard]] std::uint32_t add_element_node(const FieldType& type, const std::string& name,
+                                               const ValueRules& rules);
   [[nodiscard]] static Flag add_presence(Level& level, const FieldType& type, pb::Field& field);
 
-  [[nodiscard]] std::pair<ValueRules, Scope> rules_for(const Level& level, const FieldType& type) const;
+  [[nodiscard]] std::pair<ValueRules, Scope> rules_for(const Level& level,
+                                                       const FieldType& type) const;
   [[nodiscard]] std::vector<const Rule*> joint_rules(const Level& level) const;
   [[nodiscard]] std::size_t inlined_size(const MessageType& message, std::size_t depth);
   void resolve(const PendingKey& key);
@@ -85,6 +92,7 @@ class MessageCompiler {
 };
 
 /// A key of a `types` or `cases` table: a number, or a name of `names` if there is such an enum.
-[[nodiscard]] std::uint64_t read_case_number(const Setting& entry, const google::protobuf::EnumDescriptor* names);
+[[nodiscard]] std::uint64_t read_case_number(const Setting& entry,
+                                             const google::protobuf::EnumDescriptor* names);
 
 }  // namespace tightwire

@@ -27,7 +27,8 @@ std::uint32_t NodeBuilder::reserve(Draft& draft, const std::string& name, pb::No
   return static_cast<std::uint32_t>(draft.facts.size() - 1);
 }
 
-std::uint32_t NodeBuilder::add_lane(const std::string& name, LaneFacts::Content content, const Flag& gate, std::optional<Range> range) {
+std::uint32_t NodeBuilder::add_lane(const std::string& name, LaneFacts::Content content,
+                                    const Flag& gate, std::optional<Range> range) {
   pb::Lane& lane = *node().add_lanes();
   lane.set_name(name);
   lane.set_is_structure(content == LaneFacts::Content::structure);
@@ -45,8 +46,10 @@ std::uint32_t NodeBuilder::add_slots(unsigned count) {
   return slot_tag | (node().slot_columns() - count);
 }
 
-NodeBuilder::Text NodeBuilder::add_text(const std::string& name, const Flag& gate, std::optional<Range> length) {
-  const Text text{add_lane(name, LaneFacts::Content::secret, gate, length), text_tag | node().text_columns()};
+NodeBuilder::Text NodeBuilder::add_text(const std::string& name, const Flag& gate,
+                                        std::optional<Range> length) {
+  const Text text{add_lane(name, LaneFacts::Content::secret, gate, length),
+                  text_tag | node().text_columns()};
   node().set_text_columns(node().text_columns() + 1);
   lane(text.lane).set_text_column(text.column);
   lane(text.lane).set_recall(true);
@@ -55,7 +58,8 @@ NodeBuilder::Text NodeBuilder::add_text(const std::string& name, const Flag& gat
 
 Flag NodeBuilder::add_presence() {
   if (presence_lane_ == none || lane(presence_lane_).width() == presence_bits_in_a_lane) {
-    presence_lane_ = add_lane(node().name() + ":presence", LaneFacts::Content::structure, {}, Range{0, 0});
+    presence_lane_ =
+        add_lane(node().name() + ":presence", LaneFacts::Content::structure, {}, Range{0, 0});
   }
   pb::Lane& bits = lane(presence_lane_);
   const Cell bit = Cell{1} << bits.width();
@@ -63,7 +67,8 @@ Flag NodeBuilder::add_presence() {
   return {presence_lane_, bit, bit};
 }
 
-std::uint32_t NodeBuilder::add_child(const std::string& name, std::uint32_t child_node, const Flag& rows, bool is_stream) {
+std::uint32_t NodeBuilder::add_child(const std::string& name, std::uint32_t child_node,
+                                     const Flag& rows, bool is_stream) {
   pb::Child& child = *node().add_children();
   child.set_name(name);
   child.set_node(child_node);
@@ -89,7 +94,8 @@ void NodeBuilder::finish() {
   pb::Node& built = node();
   if (lane_count() + built.slot_columns() == 0) built.set_slot_columns(1);
   if (lane_count() + built.text_columns() + built.slot_columns() > max_columns / 2) {
-    throw InputError(fmt::format("{} has too many fields: a message may take {} columns", built.name(), max_columns / 2));
+    throw InputError(fmt::format("{} has too many fields: a message may take {} columns",
+                                 built.name(), max_columns / 2));
   }
   for (pb::Lane& each : *built.mutable_lanes()) {
     if (each.has_text_column()) each.set_text_column(final_number(each.text_column()));

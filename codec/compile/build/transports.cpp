@@ -77,7 +77,8 @@ contents = [{ repeat = "payload" }]
 }  // namespace
 
 Setting transport_layouts(const Setting& name) {
-  return Setting::parse(name.one_of({"enet", "kcp"}) == 0 ? enet : kcp, "the " + name.text() + " transport");
+  return Setting::parse(name.one_of({"enet", "kcp"}) == 0 ? enet : kcp,
+                        "the " + name.text() + " transport");
 }
 
 }  // namespace tightwire

@@ -30,22 +30,30 @@ class ValueCompiler {
       : builder_(builder), grids_(grids), effects_(effects) {}
 
   /// Fills in all of `field` but its tag and presence. It has a value where `gate` is open.
-  void compile(const FieldType& type, const std::string& name, const ValueRules& rules, Flag gate, pb::Field& field);
+  void compile(const FieldType& type, const std::string& name, const ValueRules& rules, Flag gate,
+               pb::Field& field);
 
   /// The same for numbers that a rule takes together, in the order of its parts.
-  void compile_joint(const Rule& rule, const std::string& name, std::span<const Part> parts, Flag gate);
+  void compile_joint(const Rule& rule, const std::string& name, std::span<const Part> parts,
+                     Flag gate);
 
  private:
-  void compile_text(const std::string& name, const ValueRules& rules, bool is_element, Flag gate, pb::Field& field);
-  [[nodiscard]] std::uint32_t add_plain_lanes(const FieldType& type, const std::string& name, const Flag& gate, pb::Field& field);
-  void code_number(const FieldType& type, const std::string& name, const Rule* rule, std::uint32_t slot, const Flag& gate, pb::Field& field);
-  [[nodiscard]] Flag add_common(pb::Codec codec, const std::string& name, std::uint32_t column, const Flag& gate);
-  void add_quaternion(const Rule& rule, const std::string& name, std::span<const Part> parts, std::uint32_t slot, const Flag& gate);
-  void add_cell(const Rule& rule, const std::string& name, std::span<const Part> parts, const Flag& gate);
+  void compile_text(const std::string& name, const ValueRules& rules, bool is_element, Flag gate,
+                    pb::Field& field);
+  [[nodiscard]] std::uint32_t add_plain_lanes(const FieldType& type, const std::string& name,
+                                              const Flag& gate, pb::Field& field);
+  void code_number(const FieldType& type, const std::string& name, const Rule* rule,
+                   std::uint32_t slot, const Flag& gate, pb::Field& field);
+  [[nodiscard]] Flag add_common(pb::Codec codec, const std::string& name, std::uint32_t column,
+                                const Flag& gate);
+  void add_quaternion(const Rule& rule, const std::string& name, std::span<const Part> parts,
+                      std::uint32_t slot, const Flag& gate);
+  void add_cell(const Rule& rule, const std::string& name, std::span<const Part> parts,
+                const Flag& gate);
 
   /// Adds lanes for the codes, unless `code_slot` is to hold them.
-  void add_codec(CodecDesign design, const Rule* rule, const std::string& name, std::uint32_t slot, const Flag& gate,
-                 std::uint32_t code_slot = none);
+  void add_codec(CodecDesign design, const Rule* rule, const std::string& name, std::uint32_t slot,
+                 const Flag& gate, std::uint32_t code_slot = none);
 
   NodeBuilder& builder_;
   const Draft::Grids& grids_;

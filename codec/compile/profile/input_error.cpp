@@ -28,7 +28,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 [[noreturn]] void fail_on(const std::filesystem::path& path, std::string_view action) {
-  throw InputError(fmt::format("{}: cannot {}: {}", path.string(), action, std::generic_category().message(errno)));
+  throw InputError(fmt::format("{}: cannot {}: {}", path.string(), action,
+                               std::generic_category().message(errno)));
 }
 
 }  // namespace
@@ -60,7 +61,8 @@ std::string read_file(const std::filesystem::path& path, std::size_t most) {
     content.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
   if (content.size() > most) {
-    throw InputError(fmt::format("{}: it is larger than the limit of {} MiB", path.string(), most >> 20));
+    throw InputError(
+        fmt::format("{}: it is larger than the limit of {} MiB", path.string(), most >> 20));
   }
   if (!file.eof()) fail_on(path, "read");
   return content;
@@ -70,7 +72,8 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   // A device or a pipe cannot be replaced, and a link should go on pointing where it did.
   const bool is_special = exists(path) && !is_regular_file(path);
   const std::filesystem::path target = is_special ? path : weakly_canonical(path);
-  const std::filesystem::path draft = is_special ? path.string() : fmt::format("{}.{}.part", target.string(), getpid());
+  const std::filesystem::path draft =
+      is_special ? path.string() : fmt::format("{}.{}.part", target.string(), getpid());
   std::ofstream file(draft, std::ios::binary);
   file << content;
   file.close();

@@ -8,9 +8,10 @@ namespace tightwire {
 struct Profile {
   [[nodiscard]] static Profile load(const std::filesystem::path& path);
 
-  /// `path` is where the text is taken to be: its schemas are found from there. With `proto`, that is
-  /// the whole schema, and no file is read.
-  [[nodiscard]] static Profile parse(std::string_view text, const std::filesystem::path& path, const std::optional<std::string>& proto = {});
+  /// `path` is where the text is taken to be: its schemas are found from there. With `proto`, that
+  /// is the whole schema, and no file is read.
+  [[nodiscard]] static Profile parse(std::string_view text, const std::filesystem::path& path,
+                                     const std::optional<std::string>& proto = {});
 
   /// Null if the message has none.
   [[nodiscard]] const FieldRules* rules_for(const MessageType& message) const {

@@ -39,7 +39,8 @@ const std::vector<CodingKeys>& codings() {
   return all;
 }
 
-const Names general_keys{"codec", "parts", "common", "key", "stream", "max_length", "dictionary", "type_from", "types"};
+const Names general_keys{"codec",      "parts",      "common",    "key",  "stream",
+                         "max_length", "dictionary", "type_from", "types"};
 
 Coding read_coding(const Setting& rule) {
   const auto is_given = [&](const char* key) {
@@ -57,21 +58,29 @@ Coding read_coding(const Setting& rule) {
   }
   if (is_given("max_angle")) return Coding::quaternion;
   if (is_given("max_relative_error")) return Coding::relative;
-  return std::ranges::any_of(std::array{"min", "max", "step", "max_error", "bits"}, is_given) ? Coding::range : Coding::unstated;
+  return std::ranges::any_of(std::array{"min", "max", "step", "max_error", "bits"}, is_given)
+             ? Coding::range
+             : Coding::unstated;
 }
 
 bool is_subfield(const Setting& entry) { return entry.is_table() && !(entry.key() == "types"); }
 
 void check_keys(const Rule& rule) {
   Names all = general_keys;
-  for (const CodingKeys& each : codings()) all.insert(all.end(), each.keys.begin(), each.keys.end());
+  for (const CodingKeys& each : codings())
+    all.insert(all.end(), each.keys.begin(), each.keys.end());
   const Names& own = codings()[static_cast<std::size_t>(rule.coding)].keys;
   for (const Setting& entry : rule.setting.entries()) {
     const std::string& key = entry.key();
-    if (is_subfield(entry) || std::ranges::count(general_keys, key) + std::ranges::count(own, key) != 0) continue;
-    if (std::ranges::count(all, key) == 0) entry.fail(fmt::format("a rule has no key {}{}", quote(key), suggest(key, all)));
-    entry.fail(own.empty() ? fmt::format("{} needs a codec that takes it; add one or remove it", quote(key))
-                           : fmt::format("{} does not go with this codec, which takes {}", quote(key), fmt::join(own, ", ")));
+    if (is_subfield(entry) ||
+        std::ranges::count(general_keys, key) + std::ranges::count(own, key) != 0)
+      continue;
+    if (std::ranges::count(all, key) == 0)
+      entry.fail(fmt::format("a rule has no key {}{}", quote(key), suggest(key, all)));
+    entry.fail(own.empty()
+                   ? fmt::format("{} needs a codec that takes it; add one or remove it", quote(key))
+                   : fmt::format("{} does not go with this codec, which takes {}", quote(key),
+                                 fmt::join(own, ", ")));
   }
 }
 
@@ -94,8 +103,9 @@ bool suits(Coding coding, const FieldType& field) noexcept {
 void check_suits(const Rule& rule, const FieldType& field) {
   if (suits(rule.coding, field)) return;
   const bool for_integers = rule.coding == Coding::integer || rule.coding == Coding::pair;
-  rule.setting.fail(fmt::format("this rule is for {} fields, and {} is {}; remove it or move it to such a field",
-                                for_integers ? "integer" : "float or double", field.full_name(), field.type_name()));
+  rule.setting.fail(fmt::format(
+      "this rule is for {} fields, and {} is {}; remove it or move it to such a field",
+      for_integers ? "integer" : "float or double", field.full_name(), field.type_name()));
 }
 
 bool reaches_any(Coding coding, const MessageType& message) {
@@ -105,7 +115,8 @@ bool reaches_any(Coding coding, const MessageType& message) {
     pending.pop_back();
     for (const FieldType* field : fields_of(next)) {
       if (reaches(coding, *field)) return true;
-      if (field->type() == FieldType::TYPE_MESSAGE && seen.insert(field->message_type()).second) pending.push_back(field->message_type());
+      if (field->type() == FieldType::TYPE_MESSAGE && seen.insert(field->message_type()).second)
+        pending.push_back(field->message_type());
     }
   }
   return false;
@@ -115,7 +126,8 @@ bool reaches_any(Coding coding, const MessageType& message) {
 std::size_t part_count(const Rule& rule) {
   if (is_quaternion(rule.coding)) return 4;
   if (rule.coding == Coding::pair) return 2;
-  if (rule.coding == Coding::cell) return rule.setting.need("sizes", "give the number of cells along each axis").items().size();
+  if (rule.coding == Coding::cell)
+    return rule.setting.need("sizes", "give the number of cells along each axis").items().size();
   const std::optional<Setting> common = rule.setting.find("common");
   return common && common->is_array() ? common->items().size() : 0;
 }
@@ -136,9 +148,11 @@ void read_parts(Rule& rule, const MessageType* message) {
   }
   const Setting& at = given ? *given : rule.setting;
   if (count != 0 && rule.parts.size() != count) {
-    at.fail(fmt::format("this rule takes {} parts, and has {}; list them with parts = [...]", count, rule.parts.size()));
+    at.fail(fmt::format("this rule takes {} parts, and has {}; list them with parts = [...]", count,
+                        rule.parts.size()));
   }
-  if (rule.parts.size() > most_parts || (given && rule.parts.empty())) at.fail("a rule takes 1 to 8 parts");
+  if (rule.parts.size() > most_parts || (given && rule.parts.empty()))
+    at.fail("a rule takes 1 to 8 parts");
   const std::set<std::string> distinct(rule.parts.begin(), rule.parts.end());
   if (distinct.size() != rule.parts.size()) at.fail("a part is listed twice");
   if (message == nullptr) {
@@ -149,10 +163,12 @@ void read_parts(Rule& rule, const MessageType* message) {
   }
   for (const std::string& part : rule.parts) {
     if (!given && message->FindFieldByName(part) == nullptr) {
-      at.fail(fmt::format("{} has no field {}; name its x, y, z and w with parts = [...]", message->full_name(), quote(part)));
+      at.fail(fmt::format("{} has no field {}; name its x, y, z and w with parts = [...]",
+                          message->full_name(), quote(part)));
     }
     const FieldType& field = field_named(*message, part, at.where());
-    if (!is_number(field) || field.is_repeated()) at.fail(fmt::format("the part {} must be a single number", quote(part)));
+    if (!is_number(field) || field.is_repeated())
+      at.fail(fmt::format("the part {} must be a single number", quote(part)));
     check_suits(rule, field);
   }
 }
@@ -160,18 +176,23 @@ void read_parts(Rule& rule, const MessageType* message) {
 void check_structure_keys(const Rule& rule, const FieldType* field) {
   const auto allow_if = [&](const char* key, bool suits, const char* fields) {
     const std::optional<Setting> found = rule.setting.find(key);
-    if (found && !suits && (!is_subfield(*found))) found->fail(fmt::format("{} is only for {}; remove it here", quote(key), fields));
+    if (found && !suits && (!is_subfield(*found)))
+      found->fail(fmt::format("{} is only for {}; remove it here", quote(key), fields));
   };
   const bool exists = field != nullptr;
   const bool is_message = exists && field->type() == FieldType::TYPE_MESSAGE;
-  const bool is_envelope = exists && ((field->type() == FieldType::TYPE_BYTES && !field->is_repeated()) ||
-                                      (is_message && field->message_type()->full_name() == "google.protobuf.Any"));
+  const bool is_envelope =
+      exists && ((field->type() == FieldType::TYPE_BYTES && !field->is_repeated()) ||
+                 (is_message && field->message_type()->full_name() == "google.protobuf.Any"));
   allow_if("key", is_message && field->is_repeated(), "repeated message fields");
   allow_if("stream", exists && !field->is_repeated(), "fields that are not repeated");
-  allow_if("max_length", exists && (field->is_repeated() || is_text(*field)), "strings, bytes and repeated fields");
-  allow_if("dictionary", exists && (is_text(subject_of(*field)) || is_integer(subject_of(*field))), "strings, bytes and integers");
+  allow_if("max_length", exists && (field->is_repeated() || is_text(*field)),
+           "strings, bytes and repeated fields");
+  allow_if("dictionary", exists && (is_text(subject_of(*field)) || is_integer(subject_of(*field))),
+           "strings, bytes and integers");
   allow_if("types", is_envelope, "bytes and Any fields");
-  allow_if("type_from", is_envelope && !is_message && rule.setting.has("types"), "bytes fields that have types");
+  allow_if("type_from", is_envelope && !is_message && rule.setting.has("types"),
+           "bytes fields that have types");
 }
 
 void add_rule(FieldRules& rules, const MessageType& message, const Setting& setting);
@@ -181,23 +202,29 @@ void read_rule(Rule& rule, const MessageType& owner, const FieldType* field) {
   rule.coding = read_coding(rule.setting);
   check_keys(rule);
   check_structure_keys(rule, field);
-  if (field != nullptr && field->type() == FieldType::TYPE_GROUP) rule.setting.fail("a group always travels exactly; remove this rule");
+  if (field != nullptr && field->type() == FieldType::TYPE_GROUP)
+    rule.setting.fail("a group always travels exactly; remove this rule");
   const FieldType* const subject = field != nullptr ? &subject_of(*field) : nullptr;
   const MessageType* const message = subject != nullptr ? subject->message_type() : &owner;
   if (message == nullptr) check_suits(rule, *subject);
   if (message != nullptr || (subject->is_repeated() && is_number(*subject))) {
     read_parts(rule, message);
   } else if (part_count(rule) != 0 || rule.setting.has("parts")) {
-    rule.setting.fail(fmt::format("this rule takes several numbers, and {} is not a message or a list of them; "
-                                  "give a group of fields a new name, and list them with parts = [...]", subject->full_name()));
+    rule.setting.fail(
+        fmt::format("this rule takes several numbers, and {} is not a message or a list of them; "
+                    "give a group of fields a new name, and list them with parts = [...]",
+                    subject->full_name()));
   }
-  if (message != nullptr && !rule.is_joint() && rule.coding > Coding::exact && !reaches_any(rule.coding, *message)) {
-    rule.setting.fail(fmt::format("{} has no {} field beneath it for this rule; put it on each field that it is for",
-                                  message->full_name(), rule.coding == Coding::integer ? "integer" : "float or double"));
+  if (message != nullptr && !rule.is_joint() && rule.coding > Coding::exact &&
+      !reaches_any(rule.coding, *message)) {
+    rule.setting.fail(fmt::format(
+        "{} has no {} field beneath it for this rule; put it on each field that it is for",
+        message->full_name(), rule.coding == Coding::integer ? "integer" : "float or double"));
   }
   for (const Setting& entry : rule.setting.entries()) {
     if (!is_subfield(entry)) continue;
-    if (subject == nullptr || message == nullptr) entry.fail(fmt::format("{} is not a field of this one", quote(entry.key())));
+    if (subject == nullptr || message == nullptr)
+      entry.fail(fmt::format("{} is not a field of this one", quote(entry.key())));
     add_rule(rule.beneath, *message, entry);
   }
 }
@@ -205,10 +232,13 @@ void read_rule(Rule& rule, const MessageType& owner, const FieldType* field) {
 void add_rule(FieldRules& rules, const MessageType& message, const Setting& setting) {
   const std::string& name = setting.key();
   const std::vector<const FieldType*> fields = fields_of(message);
-  const bool is_field = std::ranges::any_of(fields, [&](const FieldType* field) { return name_of(*field) == name; });
-  if (!is_field && name.find('.') != std::string::npos && message.FindFieldByName(name.substr(0, name.find('.'))) != nullptr) {
-    setting.fail(fmt::format("put a rule for an inner field within the outer one's, as in {} = {{ {} = {{ ... }} }}",
-                             name.substr(0, name.find('.')), name.substr(name.find('.') + 1)));
+  const bool is_field =
+      std::ranges::any_of(fields, [&](const FieldType* field) { return name_of(*field) == name; });
+  if (!is_field && name.find('.') != std::string::npos &&
+      message.FindFieldByName(name.substr(0, name.find('.'))) != nullptr) {
+    setting.fail(fmt::format(
+        "put a rule for an inner field within the outer one's, as in {} = {{ {} = {{ ... }} }}",
+        name.substr(0, name.find('.')), name.substr(name.find('.') + 1)));
   }
   auto rule = std::make_unique<Rule>(setting);
   if (!is_field && setting.is_table() && setting.has("parts")) {
@@ -243,7 +273,9 @@ bool is_real(const FieldType& field) noexcept {
   return field.type() == FieldType::TYPE_FLOAT || field.type() == FieldType::TYPE_DOUBLE;
 }
 
-bool is_text(const FieldType& field) noexcept { return field.cpp_type() == FieldType::CPPTYPE_STRING; }
+bool is_text(const FieldType& field) noexcept {
+  return field.cpp_type() == FieldType::CPPTYPE_STRING;
+}
 
 bool is_integer(const FieldType& field) noexcept {
   return !is_real(field) && !is_text(field) && field.cpp_type() != FieldType::CPPTYPE_MESSAGE;
@@ -255,9 +287,11 @@ const FieldType& subject_of(const FieldType& field) noexcept {
 
 bool reaches(Coding coding, const FieldType& field) noexcept {
   if (coding == Coding::unstated) return false;
-  if (coding != Coding::integer) return is_real(field) || (coding == Coding::exact && is_integer(field));
+  if (coding != Coding::integer)
+    return is_real(field) || (coding == Coding::exact && is_integer(field));
   const bool is_map_key = field.containing_type()->map_key() == &field;
-  return is_integer(field) && !is_map_key && field.type() != FieldType::TYPE_BOOL && field.type() != FieldType::TYPE_ENUM;
+  return is_integer(field) && !is_map_key && field.type() != FieldType::TYPE_BOOL &&
+         field.type() != FieldType::TYPE_ENUM;
 }
 
 }  // namespace tightwire

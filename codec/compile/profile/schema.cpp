@@ -22,7 +22,8 @@ struct SourceTree final : protobuf::compiler::DiskSourceTree {
   protobuf::io::ZeroCopyInputStream* Open(const std::string& name) override {
     const auto found = texts.find(name);
     if (found == texts.end()) return DiskSourceTree::Open(name);
-    return new protobuf::io::ArrayInputStream(found->second.data(), static_cast<int>(found->second.size()));
+    return new protobuf::io::ArrayInputStream(found->second.data(),
+                                              static_cast<int>(found->second.size()));
   }
 
   std::map<std::string, std::string> texts;
@@ -41,13 +42,15 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
     protobuf::SetLogHandler(nullptr);
   }
 
-  void AddError(const std::string& file, int line, int column, const std::string& message) override {
+  void AddError(const std::string& file, int line, int column,
+                const std::string& message) override {
     // A missing import is reported again, with the line that names it.
     if (first_error || (line < 0 && message == "File not found.")) return;
     std::string on_disk = file;
     tree.VirtualFileToDiskFile(file, &on_disk);
     const std::string shown = fs::proximate(on_disk).string();
-    first_error = {{shown, static_cast<std::size_t>(line + 1), static_cast<std::size_t>(column + 1)}, message};
+    first_error = {
+        {shown, static_cast<std::size_t>(line + 1), static_cast<std::size_t>(column + 1)}, message};
   }
 
   /// The names of the files that a source holds.
@@ -68,7 +71,8 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
       tree.MapPath("", path.parent_path().string());
       std::string name;
       std::string shadow;
-      if (tree.DiskFileToVirtualFile(path.string(), &name, &shadow) != protobuf::compiler::DiskSourceTree::SUCCESS) {
+      if (tree.DiskFileToVirtualFile(path.string(), &name, &shadow) !=
+          protobuf::compiler::DiskSourceTree::SUCCESS) {
         name = fmt::format("{}/{}", ++renamed, path.filename().string());
         tree.MapPath(name, path.string());
       }
@@ -98,7 +102,8 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
 
 Schema::Schema(const std::vector<Source>& sources, const std::vector<fs::path>& import_paths)
     : loader_(std::make_unique<Loader>()) {
-  for (const fs::path& folder : import_paths) loader_->tree.MapPath("", absolute(folder).lexically_normal().string());
+  for (const fs::path& folder : import_paths)
+    loader_->tree.MapPath("", absolute(folder).lexically_normal().string());
   std::vector<std::pair<std::string, const Source*>> names;
   for (const Source& source : sources) {
     for (std::string& name : loader_->add(source)) names.emplace_back(std::move(name), &source);
@@ -132,21 +137,26 @@ const MessageType& Schema::message(const std::string& name, const Location& name
 
 std::vector<const FieldType*> fields_of(const MessageType& message) {
   std::vector<const FieldType*> fields;
-  if (message.extension_range_count() != 0) message.file()->pool()->FindAllExtensions(&message, &fields);
+  if (message.extension_range_count() != 0)
+    message.file()->pool()->FindAllExtensions(&message, &fields);
   for (int i = 0; i < message.field_count(); ++i) fields.push_back(message.field(i));
   std::ranges::sort(fields, {}, &FieldType::number);
   return fields;
 }
 
-const std::string& name_of(const FieldType& field) { return field.is_extension() ? field.full_name() : field.name(); }
+const std::string& name_of(const FieldType& field) {
+  return field.is_extension() ? field.full_name() : field.name();
+}
 
-const FieldType& field_named(const MessageType& message, const std::string& name, const Location& named_at) {
+const FieldType& field_named(const MessageType& message, const std::string& name,
+                             const Location& named_at) {
   std::vector<std::string> names;
   for (const FieldType* field : fields_of(message)) {
     if (name_of(*field) == name) return *field;
     names.push_back(name_of(*field));
   }
-  named_at.fail(fmt::format("{} has no field {}{}", message.full_name(), quote(name), suggest(name, names)));
+  named_at.fail(
+      fmt::format("{} has no field {}{}", message.full_name(), quote(name), suggest(name, names)));
 }
 
 }  // namespace tightwire

@@ -23,7 +23,8 @@ class Schema {
   };
 
   /// Imports resolve from `import_paths`, and then from each file's own folder.
-  Schema(const std::vector<Source>& sources, const std::vector<std::filesystem::path>& import_paths);
+  Schema(const std::vector<Source>& sources,
+         const std::vector<std::filesystem::path>& import_paths);
   Schema(Schema&&) noexcept;
   ~Schema();
 
@@ -31,7 +32,9 @@ class Schema {
   [[nodiscard]] const MessageType& message(const std::string& name, const Location& named_at) const;
 
   /// Those of the sources and all that they import, in a fixed order.
-  [[nodiscard]] const std::vector<const MessageType*>& messages() const noexcept { return messages_; }
+  [[nodiscard]] const std::vector<const MessageType*>& messages() const noexcept {
+    return messages_;
+  }
 
  private:
   struct Loader;
@@ -47,6 +50,7 @@ class Schema {
 [[nodiscard]] const std::string& name_of(const FieldType& field);
 
 /// Throws, naming the nearest field, if there is none of that name.
-[[nodiscard]] const FieldType& field_named(const MessageType& message, const std::string& name, const Location& named_at);
+[[nodiscard]] const FieldType& field_named(const MessageType& message, const std::string& name,
+                                           const Location& named_at);
 
 }  // namespace tightwire

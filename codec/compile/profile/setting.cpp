@@ -32,7 +32,9 @@ bool Setting::is_text() const noexcept { return node_->is_string(); }
 bool Setting::is_integer() const noexcept { return node_->is_integer(); }
 bool Setting::is_boolean() const noexcept { return node_->is_boolean(); }
 
-void Setting::expect(std::string_view what) const { fail(fmt::format("{} must be {}", quote(key_), what)); }
+void Setting::expect(std::string_view what) const {
+  fail(fmt::format("{} must be {}", quote(key_), what));
+}
 
 std::string Setting::text() const {
   if (!is_text()) expect("text in quotes");
@@ -53,7 +55,8 @@ std::int64_t Setting::integer(std::int64_t low, std::int64_t high) const {
 
 double Setting::real() const {
   if (is_integer()) return static_cast<double>(node_->as_integer()->get());
-  if (!node_->is_floating_point() || !std::isfinite(node_->as_floating_point()->get())) expect("a finite number");
+  if (!node_->is_floating_point() || !std::isfinite(node_->as_floating_point()->get()))
+    expect("a finite number");
   return node_->as_floating_point()->get();
 }
 
@@ -92,7 +95,8 @@ std::optional<Setting> Setting::find(std::string_view key) const {
   if (!is_table()) expect("a table");
   const auto found = node_->as_table()->find(key);
   if (found == node_->as_table()->end()) return std::nullopt;
-  return Setting({node_, &found->second}, std::string(key), locate(where_.file, found->first.source()));
+  return Setting({node_, &found->second}, std::string(key),
+                 locate(where_.file, found->first.source()));
 }
 
 Setting Setting::need(std::string_view key, std::string_view why) const {
@@ -109,7 +113,8 @@ bool Setting::is_set(std::string_view key) const {
 void Setting::allow_only(const std::vector<std::string>& keys) const {
   for (const Setting& entry : entries()) {
     if (std::ranges::count(keys, entry.key()) == 0) {
-      entry.fail(fmt::format("there is no key {} here{}", quote(entry.key()), suggest(entry.key(), keys)));
+      entry.fail(
+          fmt::format("there is no key {} here{}", quote(entry.key()), suggest(entry.key(), keys)));
     }
   }
 }

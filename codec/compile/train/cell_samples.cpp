@@ -22,7 +22,8 @@ class Sampler final : public Rehearsal::Observer {
     for (std::size_t row = 0; row < table.rows; ++row) {
       std::size_t place = samples.rows.size();
       ++seen_[node.index];
-      if (place < most_rows && place * node.lane_count < most_cells_in_a_node && cells_ < most_cells) {
+      if (place < most_rows && place * node.lane_count < most_cells_in_a_node &&
+          cells_ < most_cells) {
         samples.rows.emplace_back();
         for (auto& lane : samples.lanes) lane.emplace_back();
         cells_ += node.lane_count;
@@ -32,9 +33,13 @@ class Sampler final : public Rehearsal::Observer {
       samples.rows[place] = {view.elapsed, view.ratio, static_cast<double>(frame.age), is_held_out};
       for (std::size_t lane = 0; lane < node.lane_count; ++lane) {
         const std::size_t at = lane * view.stride + row;
-        samples.lanes[lane][place] = {view.values[at],      view.base_values[at], view.base_trends[at],
-                                      view.base_states[at], view.states[at],
-                                      Row{view.values + row, view.stride}.is_open(node.lanes[lane].model.gate)};
+        samples.lanes[lane][place] = {
+            view.values[at],
+            view.base_values[at],
+            view.base_trends[at],
+            view.base_states[at],
+            view.states[at],
+            Row{view.values + row, view.stride}.is_open(node.lanes[lane].model.gate)};
       }
     }
   }

@@ -12,7 +12,9 @@ struct CellSample {
   std::uint8_t past, state;  ///< The baseline's state and its own.
   bool is_open;
 
-  [[nodiscard]] bool has_baseline() const noexcept { return is_open && state != cell_state::was_fresh; }
+  [[nodiscard]] bool has_baseline() const noexcept {
+    return is_open && state != cell_state::was_fresh;
+  }
   [[nodiscard]] bool has_changed() const noexcept { return has_baseline() && value != base; }
 };
 
@@ -43,7 +45,8 @@ template <class T>
   std::vector<T> kept;
   kept.reserve(most);
   // The offset within each stretch varies, so that rows that take turns are all seen.
-  for (std::size_t i = 0; i < most; ++i) kept.push_back(items[(i * items.size() + i * 2654435761U % items.size()) / most]);
+  for (std::size_t i = 0; i < most; ++i)
+    kept.push_back(items[(i * items.size() + i * 2654435761U % items.size()) / most]);
   return kept;
 }
 

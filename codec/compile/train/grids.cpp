@@ -13,7 +13,8 @@ constexpr double least_gain = 1.5;
 
 double value_of(Cell bits) { return static_cast<double>(std::bit_cast<float>(bits)); }
 
-/// Sharpens a rough step on ever larger values, each of which counts its steps with the last result.
+/// Sharpens a rough step on ever larger values, each of which counts its steps with the last
+/// result.
 double refine(double step, const std::vector<double>& magnitudes) {
   double product = 0;
   double square = 0;
@@ -30,12 +31,14 @@ double refine(double step, const std::vector<double>& magnitudes) {
 std::vector<double> candidate_steps(const std::vector<CellSample>& cells) {
   std::vector<double> magnitudes;
   for (const CellSample& cell : cells) {
-    if (cell.is_open && std::isnormal(std::bit_cast<float>(cell.value))) magnitudes.push_back(std::abs(value_of(cell.value)));
+    if (cell.is_open && std::isnormal(std::bit_cast<float>(cell.value)))
+      magnitudes.push_back(std::abs(value_of(cell.value)));
   }
   std::ranges::sort(magnitudes);
   magnitudes.erase(std::ranges::unique(magnitudes).begin(), magnitudes.end());
   std::vector<double> gaps;
-  for (std::size_t i = 1; i < magnitudes.size(); ++i) gaps.push_back(magnitudes[i] - magnitudes[i - 1]);
+  for (std::size_t i = 1; i < magnitudes.size(); ++i)
+    gaps.push_back(magnitudes[i] - magnitudes[i - 1]);
   std::ranges::sort(gaps);
 
   std::vector<double> steps;
@@ -46,7 +49,8 @@ std::vector<double> candidate_steps(const std::vector<CellSample>& cells) {
   for (const double share : {0.0, 0.03, 0.1, 0.3}) {
     if (gaps.empty()) break;
     const double gap = gaps[static_cast<std::size_t>(share * static_cast<double>(gaps.size()))];
-    const auto alike = std::span(std::ranges::lower_bound(gaps, gap * 0.9), std::ranges::upper_bound(gaps, gap * 1.1));
+    const auto alike = std::span(std::ranges::lower_bound(gaps, gap * 0.9),
+                                 std::ranges::upper_bound(gaps, gap * 1.1));
     for (const double part : {1.0, 0.5}) {
       const double step = refine(alike[alike.size() / 2] * part, magnitudes);
       if (step < 0.75) steps.push_back(1 / std::nearbyint(1 / step));
@@ -60,13 +64,16 @@ std::vector<double> candidate_steps(const std::vector<CellSample>& cells) {
 /// The mean bits that the grid saves on a change.
 double gain_of(double step, const std::vector<CellSample>& changes) {
   const auto split = [&](Cell bits) {
-    const double steps = std::abs(value_of(bits) / step) < 0x1p30 ? std::nearbyint(value_of(bits) / step) : 0;
-    return std::pair(static_cast<Cell>(static_cast<std::int32_t>(steps)), bits - std::bit_cast<Cell>(static_cast<float>(steps * step + 0.0)));
+    const double steps =
+        std::abs(value_of(bits) / step) < 0x1p30 ? std::nearbyint(value_of(bits) / step) : 0;
+    return std::pair(static_cast<Cell>(static_cast<std::int32_t>(steps)),
+                     bits - std::bit_cast<Cell>(static_cast<float>(steps * step + 0.0)));
   };
   double gain = 0;
   for (const CellSample& cell : changes) {
     const auto [steps, rest] = split(cell.value);
-    gain += residual_cost(cell.value - cell.base) - residual_cost(steps - split(cell.base).first) - residual_cost(rest) - (rest != 0 ? 1.5 : 0);
+    gain += residual_cost(cell.value - cell.base) - residual_cost(steps - split(cell.base).first) -
+            residual_cost(rest) - (rest != 0 ? 1.5 : 0);
   }
   return gain / static_cast<double>(changes.size());
 }
@@ -100,7 +107,8 @@ Draft::Grids find_grids(const Draft& draft, const std::vector<NodeSamples>& samp
       const LaneFacts& facts = draft.facts[node][lane];
       if (facts.content != LaneFacts::Content::float_bits || facts.is_pinned) continue;
       if (const std::optional<double> step = find_grid(samples[node], samples[node].lanes[lane])) {
-        grids.emplace(draft.plan.nodes(static_cast<int>(node)).lanes(static_cast<int>(lane)).name(), *step);
+        grids.emplace(draft.plan.nodes(static_cast<int>(node)).lanes(static_cast<int>(lane)).name(),
+                      *step);
       }
     }
   }

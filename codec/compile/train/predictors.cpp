@@ -39,7 +39,8 @@ Terms solve(std::array<Terms, term_count> matrix, Terms right) {
     for (std::size_t row = 0; row < term_count; ++row) {
       if (row == pivot) continue;
       const double factor = matrix[row][pivot] / matrix[pivot][pivot];
-      for (std::size_t column = 0; column < term_count; ++column) matrix[row][column] -= factor * matrix[pivot][column];
+      for (std::size_t column = 0; column < term_count; ++column)
+        matrix[row][column] -= factor * matrix[pivot][column];
       right[row] -= factor * right[pivot];
     }
   }
@@ -50,25 +51,32 @@ Terms solve(std::array<Terms, term_count> matrix, Terms right) {
   return right;
 }
 
-double dot(const Terms& a, const Terms& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+double dot(const Terms& a, const Terms& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 /// Fits one lane on the rows where it changed to something other than a constant.
 class LaneFitter {
  public:
-  LaneFitter(const NodeSamples& samples, std::uint32_t lane) : samples_(samples), cells_(samples.lanes[lane]) {
+  LaneFitter(const NodeSamples& samples, std::uint32_t lane)
+      : samples_(samples), cells_(samples.lanes[lane]) {
     for (std::uint32_t row = 0; row < cells_.size(); ++row) {
-      if (cells_[row].has_changed()) (samples.rows[row].is_held_out ? held_out_ : fitted_).push_back(row);
+      if (cells_[row].has_changed())
+        (samples.rows[row].is_held_out ? held_out_ : fitted_).push_back(row);
     }
   }
 
-  [[nodiscard]] bool has_enough() const { return fitted_.size() >= fewest_changes && held_out_.size() >= fewest_changes / 4; }
+  [[nodiscard]] bool has_enough() const {
+    return fitted_.size() >= fewest_changes && held_out_.size() >= fewest_changes / 4;
+  }
 
   /// Takes out the values that recur, among those that `may_keep`.
   std::vector<Cell> take_constants(const std::function<bool(Cell)>& may_keep) {
     const Fit own = best_of({fit(none, thinned(fitted_, rows_for_search)), {}}, fitted_);
     std::map<Cell, double> savings;
     for (const std::uint32_t row : fitted_) {
-      if (may_keep(cells_[row].value)) savings[cells_[row].value] += residual_cost(residual(own, row)) + 1;
+      if (may_keep(cells_[row].value))
+        savings[cells_[row].value] += residual_cost(residual(own, row)) + 1;
     }
     std::vector<std::pair<double, Cell>> ranked;
     for (const auto& [value, saving] : savings) ranked.emplace_back(-saving, value);
@@ -77,14 +85,21 @@ class LaneFitter {
 
     std::vector<Cell> constants;
     for (const auto& [loss, value] : ranked) {
-      const auto has_it = [&, value = value](std::uint32_t row) { return cells_[row].value == value; };
+      const auto has_it = [&, value = value](std::uint32_t row) {
+        return cells_[row].value == value;
+      };
       const auto count = static_cast<double>(std::ranges::count_if(fitted_, has_it));
       const double share = count / static_cast<double>(fitted_.size());
-      const bool recurs = count >= 8 && 100 * static_cast<std::size_t>(std::ranges::count_if(held_out_, has_it)) > held_out_.size();
-      if (recurs && share > 0.01 && -loss > count * (0.5 - std::log2(share))) constants.push_back(value);
+      const bool recurs =
+          count >= 8 && 100 * static_cast<std::size_t>(std::ranges::count_if(held_out_, has_it)) >
+                            held_out_.size();
+      if (recurs && share > 0.01 && -loss > count * (0.5 - std::log2(share)))
+        constants.push_back(value);
     }
     for (Rows* rows : {&fitted_, &held_out_}) {
-      std::erase_if(*rows, [&](std::uint32_t row) { return std::ranges::count(constants, cells_[row].value) != 0; });
+      std::erase_if(*rows, [&](std::uint32_t row) {
+        return std::ranges::count(constants, cells_[row].value) != 0;
+      });
     }
     return constants;
   }
@@ -99,11 +114,13 @@ class LaneFitter {
   /// The few best among `siblings`, if they beat `own`.
   [[nodiscard]] std::vector<Fit> sibling_fits(const Fit& own, const Rows& siblings) const {
     const auto best_with = [&](std::uint32_t sibling, const Rows& rows) {
-      return best_of({{{0, 0, 0, 1}, sibling}, {{0, 0, 0, 1}, sibling, true}, fit(sibling, rows)}, rows);
+      return best_of({{{0, 0, 0, 1}, sibling}, {{0, 0, 0, 1}, sibling, true}, fit(sibling, rows)},
+                     rows);
     };
     const Rows few = thinned(fitted_, rows_for_search);
     std::vector<std::pair<double, std::uint32_t>> ranked;
-    for (const std::uint32_t sibling : siblings) ranked.emplace_back(cost(best_with(sibling, few), few), sibling);
+    for (const std::uint32_t sibling : siblings)
+      ranked.emplace_back(cost(best_with(sibling, few), few), sibling);
     std::ranges::sort(ranked);
     ranked.resize(std::min(ranked.size(), siblings_kept));
 
@@ -111,7 +128,8 @@ class LaneFitter {
     for (const auto& each : ranked) {
       Fit found = best_with(each.second, thinned(fitted_, rows_for_fit));
       found.gain = cost(own, held_out_) - cost(found, held_out_);
-      if (found.gain > least_sibling_gain * static_cast<double>(held_out_.size()) + 8) fits.push_back(found);
+      if (found.gain > least_sibling_gain * static_cast<double>(held_out_.size()) + 8)
+        fits.push_back(found);
     }
     return fits;
   }
@@ -120,7 +138,8 @@ class LaneFitter {
   [[nodiscard]] Terms terms(std::uint32_t sibling, bool from_zero, std::uint32_t row) const {
     const NodeSamples::Row& pace = samples_.rows[row];
     Terms terms{};
-    terms[cells_[row].past >> cell_state::choice_shift] = One::from_integer(cells_[row].trend) * pace.ratio;
+    terms[cells_[row].past >> cell_state::choice_shift] =
+        One::from_integer(cells_[row].trend) * pace.ratio;
     if (sibling == none) return terms;
     const CellSample& other = samples_.lanes[sibling][row];
     const Cell then = from_zero ? 0 : other.base;
@@ -186,7 +205,8 @@ class LaneFitter {
 bool may_keep(const LaneFacts& facts, Cell value) {
   if (facts.allows_dictionary) return true;
   if (facts.content == LaneFacts::Content::integer) return value + 0x8000 < 0x18000;
-  return facts.content != LaneFacts::Content::secret && (facts.content != LaneFacts::Content::structure || value <= 0xFFFF);
+  return facts.content != LaneFacts::Content::secret &&
+         (facts.content != LaneFacts::Content::structure || value <= 0xFFFF);
 }
 
 void store(const Fit& fit, pb::Lane& lane) {
@@ -228,7 +248,8 @@ bool depends_on(const pb::Node& node, std::uint32_t lane, std::uint32_t other) {
 
 std::vector<std::uint32_t> clock_candidates(const NodeSamples& samples) {
   Rows lanes;
-  for (std::uint32_t lane = 0; lane < samples.lanes.size() && !samples.is_ever_in_list && lanes.size() < 2; ++lane) {
+  for (std::uint32_t lane = 0;
+       lane < samples.lanes.size() && !samples.is_ever_in_list && lanes.size() < 2; ++lane) {
     std::size_t rows = 0;
     std::size_t rises = 0;
     for (std::size_t row = 0; row < samples.rows.size(); ++row) {
@@ -241,7 +262,8 @@ std::vector<std::uint32_t> clock_candidates(const NodeSamples& samples) {
   return lanes;
 }
 
-void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts, const NodeSamples& samples) {
+void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts,
+                    const NodeSamples& samples) {
   Rows active;
   for (std::uint32_t lane = 0; lane < samples.lanes.size(); ++lane) {
     const pb::Lane& each = node.lanes(static_cast<int>(lane));
@@ -252,10 +274,12 @@ void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts, const N
   for (const std::uint32_t index : active) {
     pb::Lane& lane = *node.mutable_lanes(static_cast<int>(index));
     LaneFitter fitter(samples, index);
-    const std::vector<Cell> constants = fitter.take_constants([&](Cell value) { return may_keep(facts[index], value); });
+    const std::vector<Cell> constants =
+        fitter.take_constants([&](Cell value) { return may_keep(facts[index], value); });
     for (const Cell constant : constants) {
       const bool is_new = std::ranges::count(lane.constants(), constant) == 0;
-      if (is_new && static_cast<std::size_t>(lane.constants_size()) < max_constants) lane.add_constants(constant);
+      if (is_new && static_cast<std::size_t>(lane.constants_size()) < max_constants)
+        lane.add_constants(constant);
     }
     if (!fitter.has_enough()) continue;
     Fit usual;
@@ -265,13 +289,16 @@ void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts, const N
 
     Rows siblings = active;
     std::erase(siblings, index);
-    std::ranges::stable_sort(siblings, {}, [&](std::uint32_t other) { return std::max(other, index) - std::min(other, index); });
+    std::ranges::stable_sort(siblings, {}, [&](std::uint32_t other) {
+      return std::max(other, index) - std::min(other, index);
+    });
     siblings.resize(std::min(siblings.size(), most_siblings_tried));
     if (node.has_clock() && node.clock() == index) continue;
     for (const Fit& fit : fitter.sibling_fits(own, siblings)) offers.emplace_back(index, fit);
   }
 
-  std::ranges::stable_sort(offers, std::greater(), [](const auto& offer) { return offer.second.gain; });
+  std::ranges::stable_sort(offers, std::greater(),
+                           [](const auto& offer) { return offer.second.gain; });
   for (const auto& [index, fit] : offers) {
     pb::Lane& lane = *node.mutable_lanes(static_cast<int>(index));
     if (!lane.predictor().has_sibling() && !depends_on(node, fit.sibling, index)) store(fit, lane);

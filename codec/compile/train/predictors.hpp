@@ -9,6 +9,7 @@ namespace tightwire {
 
 /// Chooses each lane's recurring values, predictor and sibling, and an order that puts every lane
 /// after those that it depends on.
-void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts, const NodeSamples& samples);
+void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts,
+                    const NodeSamples& samples);
 
 }  // namespace tightwire

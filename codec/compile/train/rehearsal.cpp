@@ -42,18 +42,22 @@ Rehearsal::Size Rehearsal::run(const pb::Plan& draft, Observer* observer, bool b
   Size total;
   std::size_t index = 0;
   for (const auto& [serial, each] : set_.runs()) {
-    if (index++ % stride == 0 && plan->model_of(each.direction) != nullptr) run(*plan, each, observer, total);
+    if (index++ % stride == 0 && plan->model_of(each.direction) != nullptr)
+      run(*plan, each, observer, total);
   }
   return total;
 }
 
-void Rehearsal::run(const Plan& plan, const TrainingSet::Run& run, Observer* observer, Size& total) {
+void Rehearsal::run(const Plan& plan, const TrainingSet::Run& run, Observer* observer,
+                    Size& total) {
   Packer packer(&plan, run.direction);
   Sink sink;
   const Time delay = one_way_delays[run.bytes % one_way_delays.size()];
   // The other end sends when this one does, so each way takes until the next datagram.
   const auto newest_arrived_by = [&](std::size_t index, std::size_t from) {
-    while (from < index && (run.times[from] + delay <= run.times[index] || index - from > most_in_flight / 2)) ++from;
+    while (from < index &&
+           (run.times[from] + delay <= run.times[index] || index - from > most_in_flight / 2))
+      ++from;
     return from;
   };
   std::size_t answers = 0;

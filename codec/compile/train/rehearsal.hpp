@@ -10,7 +10,8 @@ class Rehearsal {
  public:
   class Observer : public CodingObserver {
    public:
-    void on_tokens(const Node& /*node*/, std::uint32_t /*lane*/, std::span<const Cell> /*tokens*/) override {}
+    void on_tokens(const Node& /*node*/, std::uint32_t /*lane*/,
+                   std::span<const Cell> /*tokens*/) override {}
 
     bool is_held_out = false;  ///< Of the datagram being coded.
   };

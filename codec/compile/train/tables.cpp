@@ -27,7 +27,9 @@ using Owner = std::pair<std::uint32_t, std::uint32_t>;
 
 class SymbolCounter final : public Rehearsal::Observer {
  public:
-  void on_table(const Frame& frame, const Table& /*table*/, const TableView& /*view*/) override { root_ = frame.tables[0].node->index; }
+  void on_table(const Frame& frame, const Table& /*table*/, const TableView& /*view*/) override {
+    root_ = frame.tables[0].node->index;
+  }
 
   void on_tokens(const Node& node, std::uint32_t lane, std::span<const Cell> tokens) override {
     std::map<Cell, Tally>* own = nullptr;
@@ -35,7 +37,8 @@ class SymbolCounter final : public Rehearsal::Observer {
       if (token::context_of(each) == context::plain) continue;
       const Cell context = (token::context_of(each) - 1) % context::count;
       if (own == nullptr) own = &owners[{node.index, lane}];
-      Tally& tally = (context >= context::exceptions_after_none ? owners[{root_, none}] : *own)[context];
+      Tally& tally =
+          (context >= context::exceptions_after_none ? owners[{root_, none}] : *own)[context];
       tally.all[token::symbol_of(each)] += 1;
       tally.held_out[token::symbol_of(each)] += is_held_out ? 1 : 0;
     }
@@ -47,11 +50,14 @@ class SymbolCounter final : public Rehearsal::Observer {
   std::uint32_t root_ = 0;
 };
 
-double total_of(const Distribution& weights) { return std::accumulate(weights.begin(), weights.end(), 0.0); }
+double total_of(const Distribution& weights) {
+  return std::accumulate(weights.begin(), weights.end(), 0.0);
+}
 
 Frequencies frequencies_of(const pb::EntropyTable& table) {
   Frequencies frequencies{};
-  std::ranges::transform(table.frequencies(), frequencies.begin(), [](auto each) { return static_cast<std::uint16_t>(each); });
+  std::ranges::transform(table.frequencies(), frequencies.begin(),
+                         [](auto each) { return static_cast<std::uint16_t>(each); });
   return frequencies;
 }
 
@@ -70,9 +76,12 @@ double cost_of(const Distribution& counts, const Distribution& costs) {
 Distribution smoothed(const Distribution& counts, const Frequencies& untrained, Cell context) {
   Distribution result = counts;
   for (Cell s = 0; s <= symbol::last_class && context <= context::fresh; ++s) {
-    for (const Cell other : {s - 1, s + 1}) result[std::min(other, symbol::last_class + 1) > symbol::last_class ? s : other] += 0.02 * counts[s];
+    for (const Cell other : {s - 1, s + 1})
+      result[std::min(other, symbol::last_class + 1) > symbol::last_class ? s : other] +=
+          0.02 * counts[s];
   }
-  const double prior = prior_symbols + prior_share * (total_of(counts) - counts[symbol::hold] - counts[0]);
+  const double prior =
+      prior_symbols + prior_share * (total_of(counts) - counts[symbol::hold] - counts[0]);
   for (Cell s = 0; s < symbol::unlisted; ++s) result[s] += prior * untrained[s] / state_count;
   return result;
 }
@@ -87,17 +96,22 @@ struct Member {
 
 /// Lloyd's method under cross-entropy. Each new table starts from the member that is served worst.
 std::vector<Frequencies> cluster(std::vector<Member>& members, std::size_t most) {
-  std::ranges::stable_sort(members, std::greater(), [](const Member& each) { return total_of(each.weights); });
+  std::ranges::stable_sort(members, std::greater(),
+                           [](const Member& each) { return total_of(each.weights); });
   const std::span heavy = std::span(members).first(std::min(members.size(), most_clustered));
   std::vector<double> ideal;
-  for (const Member& each : heavy) ideal.push_back(cost_of(each.weights, costs_of(to_frequencies(each.weights))));
+  for (const Member& each : heavy)
+    ideal.push_back(cost_of(each.weights, costs_of(to_frequencies(each.weights))));
 
   std::vector<Frequencies> tables;
   std::vector<double> excess(heavy.size(), HUGE_VAL);
   while (tables.size() < most && !heavy.empty() && std::ranges::max(excess) > 4) {
-    tables.push_back(to_frequencies(heavy[static_cast<std::size_t>(std::ranges::max_element(excess) - excess.begin())].weights));
+    tables.push_back(to_frequencies(
+        heavy[static_cast<std::size_t>(std::ranges::max_element(excess) - excess.begin())]
+            .weights));
     const Distribution costs = costs_of(tables.back());
-    for (std::size_t i = 0; i < heavy.size(); ++i) excess[i] = std::min(excess[i], cost_of(heavy[i].weights, costs) - ideal[i]);
+    for (std::size_t i = 0; i < heavy.size(); ++i)
+      excess[i] = std::min(excess[i], cost_of(heavy[i].weights, costs) - ideal[i]);
   }
   constexpr int rounds = 8;
   for (int round = 1; round <= rounds; ++round) {
@@ -105,7 +119,8 @@ std::vector<Frequencies> cluster(std::vector<Member>& members, std::size_t most)
     std::ranges::transform(tables, costs.begin(), costs_of);
     std::vector<Distribution> sums(tables.size());
     for (Member& each : round == rounds ? std::span(members) : heavy) {
-      const auto best = std::ranges::min_element(costs, {}, [&](const Distribution& bits) { return cost_of(each.weights, bits); });
+      const auto best = std::ranges::min_element(
+          costs, {}, [&](const Distribution& bits) { return cost_of(each.weights, bits); });
       each.table = static_cast<std::size_t>(best - costs.begin());
       std::ranges::transform(sums[each.table], each.weights, sums[each.table].begin(), std::plus());
     }
@@ -129,24 +144,31 @@ class TableFitter {
       Distribution fitted{};
       std::ranges::transform(tally.all, tally.held_out, fitted.begin(), std::minus());
       symbols += total_of(fitted);
-      gain += cost_of(tally.held_out, costs_of(untrained)) - cost_of(tally.held_out, costs_of(to_frequencies(smoothed(fitted, untrained, context))));
+      gain +=
+          cost_of(tally.held_out, costs_of(untrained)) -
+          cost_of(tally.held_out, costs_of(to_frequencies(smoothed(fitted, untrained, context))));
     }
     if (symbols < fewest_symbols_for_a_map || gain <= 0) return;
     for (Cell context = 0; context < context::count; ++context) {
       const Distribution counts = counts_for(tallies, context);
-      if (total_of(counts) > 0) members_.push_back({owner, context, smoothed(counts, untrained_table(owner, context), context)});
+      if (total_of(counts) > 0)
+        members_.push_back(
+            {owner, context, smoothed(counts, untrained_table(owner, context), context)});
     }
   }
 
   void finish() {
     const auto room = max_entropy_tables - static_cast<std::size_t>(plan_.tables_size());
     std::vector<std::uint8_t> indexes;
-    for (const Frequencies& table : cluster(members_, std::min(most_trained_tables, room))) indexes.push_back(add_table(plan_, table));
+    for (const Frequencies& table : cluster(members_, std::min(most_trained_tables, room)))
+      indexes.push_back(add_table(plan_, table));
     std::map<Owner, std::string> maps;
     for (const Member& each : members_) {
-      const bool has_room = maps.size() + static_cast<std::size_t>(plan_.context_maps_size()) < max_context_maps;
+      const bool has_room =
+          maps.size() + static_cast<std::size_t>(plan_.context_maps_size()) < max_context_maps;
       if (!has_room && !maps.contains(each.owner)) continue;
-      maps.try_emplace(each.owner, map_of(each.owner)).first->second[each.context] = static_cast<char>(indexes[each.table]);
+      maps.try_emplace(each.owner, map_of(each.owner)).first->second[each.context] =
+          static_cast<char>(indexes[each.table]);
     }
     for (const auto& [owner, map] : maps) {
       pb::Node& node = *plan_.mutable_nodes(static_cast<int>(owner.first));
@@ -165,7 +187,9 @@ class TableFitter {
     Distribution counts{};
     if (const auto own = tallies.find(context); own != tallies.end()) counts = own->second.all;
     for (const auto& [other, tally] : tallies) {
-      if (other == context || std::max(other, context) >= context::after_fresh || other % 4 != context % 4) continue;
+      if (other == context || std::max(other, context) >= context::after_fresh ||
+          other % 4 != context % 4)
+        continue;
       const Cell levels_apart = (std::max(other, context) - std::min(other, context)) / 4;
       const double total = total_of(tally.all);
       const double lent = std::min(total, 12.0) * std::exp2(-static_cast<double>(levels_apart));
@@ -176,7 +200,9 @@ class TableFitter {
 
   [[nodiscard]] const std::string& map_of(const Owner& owner) const {
     const pb::Node& node = plan_.nodes(static_cast<int>(owner.first));
-    return plan_.context_maps(static_cast<int>(owner.second == none ? node.context_map() : node.lanes(static_cast<int>(owner.second)).context_map()));
+    return plan_.context_maps(static_cast<int>(
+        owner.second == none ? node.context_map()
+                             : node.lanes(static_cast<int>(owner.second)).context_map()));
   }
 
   [[nodiscard]] Frequencies untrained_table(const Owner& owner, Cell context) const {
@@ -193,7 +219,8 @@ void let_fresh_cells_use_constants(pb::Plan& plan) {
   for (pb::Node& node : *plan.mutable_nodes()) {
     for (pb::Lane& lane : *node.mutable_lanes()) {
       std::string map = plan.context_maps(static_cast<int>(lane.context_map()));
-      const Frequencies fresh = frequencies_of(plan.tables(static_cast<std::uint8_t>(map[context::fresh])));
+      const Frequencies fresh =
+          frequencies_of(plan.tables(static_cast<std::uint8_t>(map[context::fresh])));
       const bool has_others = lane.constants_size() > (fresh[symbol::first_constant] != 0 ? 1 : 0);
       if (!has_others || fresh[symbol::unlisted] != 0) continue;
       Distribution weights{};

@@ -19,7 +19,8 @@ class TextCounter final : public Rehearsal::Observer {
   void on_table(const Frame& frame, const Table& table, const TableView& /*view*/) override {
     const Node& node = *table.node;
     for (std::uint32_t lane = 0; lane < node.lane_count; ++lane) {
-      if (!draft_.facts[node.index][lane].allows_dictionary || node.lanes[lane].text_column == none) continue;
+      if (!draft_.facts[node.index][lane].allows_dictionary || node.lanes[lane].text_column == none)
+        continue;
       std::map<std::string, std::size_t>& counts = lanes[{node.index, lane}];
       for (std::size_t row = 0; row < table.rows && counts.size() < most_counted_texts; ++row) {
         const Bytes text = frame.text_of(table, lane, row);
@@ -42,9 +43,11 @@ void fill_dictionaries(Draft& draft, Rehearsal& rehearsal) {
   for (const auto& [place, counts] : counter.lanes) {
     std::vector<std::pair<std::string, std::size_t>> texts(counts.begin(), counts.end());
     std::erase_if(texts, [](const auto& text) { return text.second < 2; });
-    std::ranges::stable_sort(texts, std::greater(), [](const auto& text) { return text.first.size() * text.second; });
+    std::ranges::stable_sort(texts, std::greater(),
+                             [](const auto& text) { return text.first.size() * text.second; });
     texts.resize(std::min(texts.size(), max_dictionary_size));
-    pb::Lane& lane = *draft.plan.mutable_nodes(static_cast<int>(place.first))->mutable_lanes(static_cast<int>(place.second));
+    pb::Lane& lane = *draft.plan.mutable_nodes(static_cast<int>(place.first))
+                          ->mutable_lanes(static_cast<int>(place.second));
     for (const auto& text : texts) lane.add_dictionary(text.first);
   }
 }
@@ -59,8 +62,13 @@ void drop_idle_recall(pb::Plan& plan, Rehearsal& rehearsal) {
         const Cell sent = token::symbol_of(each);
         if (token::context_of(each) == context::plain) continue;
         const bool is_text = context >= context::text_of_same_length;
-        recalled += sent == (is_text ? static_cast<Cell>(TextMode::recall) : symbol::recall) ? 1 : 0;
-        missed += (is_text ? sent == static_cast<Cell>(TextMode::literal) || sent == static_cast<Cell>(TextMode::patch) : sent == symbol::remember) ? 1 : 0;
+        recalled +=
+            sent == (is_text ? static_cast<Cell>(TextMode::recall) : symbol::recall) ? 1 : 0;
+        missed += (is_text ? sent == static_cast<Cell>(TextMode::literal) ||
+                                 sent == static_cast<Cell>(TextMode::patch)
+                           : sent == symbol::remember)
+                      ? 1
+                      : 0;
       }
     }
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::pair<std::size_t, std::size_t>> lanes;
@@ -68,7 +76,9 @@ void drop_idle_recall(pb::Plan& plan, Rehearsal& rehearsal) {
   rehearsal.run(plan, &counter, true);
   for (const auto& [place, counts] : counter.lanes) {
     if (counts.second <= 200 + 20 * counts.first) continue;
-    plan.mutable_nodes(static_cast<int>(place.first))->mutable_lanes(static_cast<int>(place.second))->set_recall(false);
+    plan.mutable_nodes(static_cast<int>(place.first))
+        ->mutable_lanes(static_cast<int>(place.second))
+        ->set_recall(false);
   }
 }
 
@@ -82,16 +92,20 @@ void check_whole_messages(const Draft& draft, const TrainingSet& set) {
     const DirectionPlan* const model = plan->model_of(run.direction);
     for (const ByteBuffer& datagram : run.datagrams) {
       if (model == nullptr || datagram.empty()) continue;
-      const bool is_whole = transcoder.scan(*plan, *model, datagram, frame) && std::ranges::none_of(frame.tables, [&](const Table& table) {
-        return std::ranges::count(draft.denied_fragment_nodes, table.node->index) != 0;
-      });
+      const bool is_whole =
+          transcoder.scan(*plan, *model, datagram, frame) &&
+          std::ranges::none_of(frame.tables, [&](const Table& table) {
+            return std::ranges::count(draft.denied_fragment_nodes, table.node->index) != 0;
+          });
       cut += is_whole ? 0 : 1;
     }
   }
   if (cut != 0) {
-    draft.whole_messages_claim->fail(fmt::format(
-        "the capture has {} datagrams with a piece of a message or no message at all, which a lossy rule could damage; "
-        "remove the lossy rules, or stop the game from cutting messages", cut));
+    draft.whole_messages_claim->fail(
+        fmt::format("the capture has {} datagrams with a piece of a message or no message at all, "
+                    "which a lossy rule could damage; "
+                    "remove the lossy rules, or stop the game from cutting messages",
+                    cut));
   }
 }
 

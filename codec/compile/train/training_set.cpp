@@ -21,7 +21,8 @@ bool TrainingSet::is_sampled(std::uint64_t serial) const noexcept {
 void TrainingSet::add(std::uint64_t flow, Direction direction, Time time, Bytes datagram) {
   if (open_.size() == most_open_runs) open_.clear();
   OpenRun& open = open_[{flow, direction}];
-  if (open.count == 0 || open.count == longest_run || open.bytes >= largest_run) open = {next_serial_++};
+  if (open.count == 0 || open.count == longest_run || open.bytes >= largest_run)
+    open = {next_serial_++};
   open.count += 1;
   open.bytes += datagram.size();
   if (!is_sampled(open.serial)) return;

@@ -17,7 +17,9 @@ class TrainingSet {
     std::size_t bytes = 0;
 
     /// The last quarter is kept out of every fit, and judges it.
-    [[nodiscard]] bool is_held_out(std::size_t index) const noexcept { return 4 * index >= 3 * datagrams.size(); }
+    [[nodiscard]] bool is_held_out(std::size_t index) const noexcept {
+      return 4 * index >= 3 * datagrams.size();
+    }
   };
 
   void add(std::uint64_t flow, Direction direction, Time time, Bytes datagram);

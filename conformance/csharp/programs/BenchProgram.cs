@@ -71,8 +71,7 @@ namespace Tightwire.Programs
                     {
                         throw new EndOfStreamException();
                     }
-                }
-                while (reader.BaseStream.Position < reader.BaseStream.Length);
+                } while (reader.BaseStream.Position < reader.BaseStream.Length);
             }
             return datagrams;
         }
@@ -115,8 +114,10 @@ namespace Tightwire.Programs
                 foreach (Bytes datagram in datagrams)
                 {
                     now += Interval;
-                    if (toServer) client.Send(now, datagram);
-                    else link.Send(datagram);
+                    if (toServer)
+                        client.Send(now, datagram);
+                    else
+                        link.Send(datagram);
                     Exchange();
                     client.Poll(now);
                     link.Poll(now);

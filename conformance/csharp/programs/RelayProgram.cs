@@ -46,7 +46,7 @@ namespace Tightwire.Programs
                 return 0;
             }
             catch (Exception error) when (error is FormatException || error is IOException
-                || error is PlanException || error is SocketException)
+                                          || error is PlanException || error is SocketException)
             {
                 Console.Error.WriteLine("relay: " + error.Message);
                 return 2;
@@ -59,10 +59,14 @@ namespace Tightwire.Programs
             IPEndPoint listen = null, upstream = null;
             for (int i = 0; i + 1 < args.Length; i += 2)
             {
-                if (args[i] == "--plan") plans.Add(Plan.Load(File.ReadAllBytes(args[i + 1])));
-                else if (args[i] == "--listen") listen = Resolve(args[i + 1]);
-                else if (args[i] == "--upstream") upstream = Resolve(args[i + 1]);
-                else throw new FormatException(Usage);
+                if (args[i] == "--plan")
+                    plans.Add(Plan.Load(File.ReadAllBytes(args[i + 1])));
+                else if (args[i] == "--listen")
+                    listen = Resolve(args[i + 1]);
+                else if (args[i] == "--upstream")
+                    upstream = Resolve(args[i + 1]);
+                else
+                    throw new FormatException(Usage);
             }
             if (args.Length % 2 != 0 || listen == null || upstream == null)
             {
@@ -85,11 +89,12 @@ namespace Tightwire.Programs
             return new IPEndPoint(address, port);
         }
 
-        private static Socket OpenSocket(IPEndPoint peer) =>
-            new Socket(peer.AddressFamily, SocketType.Dgram, ProtocolType.Udp)
-            {
-                Blocking = false, ReceiveBufferSize = 1 << 20,
-            };
+        private static Socket OpenSocket(IPEndPoint peer) => new Socket(peer.AddressFamily,
+                                                                        SocketType.Dgram,
+                                                                        ProtocolType.Udp) {
+            Blocking = false,
+            ReceiveBufferSize = 1 << 20,
+        };
 
         private void Run()
         {
@@ -191,8 +196,8 @@ namespace Tightwire.Programs
                 LastTraffic = relay.Now;
                 try
                 {
-                    relay.listener.SendTo(
-                        datagram.Array, datagram.Offset, datagram.Length, SocketFlags.None, Client);
+                    relay.listener.SendTo(datagram.Array, datagram.Offset, datagram.Length,
+                                          SocketFlags.None, Client);
                 }
                 catch (SocketException)
                 {
@@ -204,8 +209,8 @@ namespace Tightwire.Programs
             private SocketError TrySend(Bytes packet)
             {
                 SocketError error;
-                Upstream.Send(
-                    packet.Array, packet.Offset, packet.Length, SocketFlags.None, out error);
+                Upstream.Send(packet.Array, packet.Offset, packet.Length, SocketFlags.None,
+                              out error);
                 return error;
             }
         }

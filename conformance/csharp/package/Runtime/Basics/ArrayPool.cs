@@ -42,7 +42,8 @@ namespace Tightwire
             array = None;
         }
 
-        private static int SizeClass(int length) =>
-            Cell.Length((uint)Math.Max(length, SmallestLength) - 1);
+        private static int SizeClass(int length) => Cell.Length((uint)Math.Max(length,
+                                                                               SmallestLength)
+                                                                - 1);
     }
 }

@@ -92,13 +92,13 @@ namespace Tightwire
             if (field.Tag < 8 || field.Tag > uint.MaxValue) return false;
             switch (field.WireType)
             {
-                case VarintType: return Varint(out field.Value);
-                case Fixed64Type: return Fixed(8, out field.Value);
-                case Fixed32Type: return Fixed(4, out field.Value);
-                case DelimitedType:
-                    return Varint(out field.Value) && Take(field.Value, out field.Bytes);
-                case GroupType: return SkipGroup(field.Tag + 1, openGroups + 1);
-                default: return false;
+            case VarintType: return Varint(out field.Value);
+            case Fixed64Type: return Fixed(8, out field.Value);
+            case Fixed32Type: return Fixed(4, out field.Value);
+            case DelimitedType:
+                return Varint(out field.Value) && Take(field.Value, out field.Bytes);
+            case GroupType: return SkipGroup(field.Tag + 1, openGroups + 1);
+            default: return false;
             }
         }
 

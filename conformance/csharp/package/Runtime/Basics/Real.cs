@@ -41,8 +41,10 @@ namespace Tightwire
         [StructLayout(LayoutKind.Explicit)]
         private struct Binary32
         {
-            [FieldOffset(0)] public float Value;
-            [FieldOffset(0)] public uint Bits;
+            [FieldOffset(0)]
+            public float Value;
+            [FieldOffset(0)]
+            public uint Bits;
         }
     }
 }

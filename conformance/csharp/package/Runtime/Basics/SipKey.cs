@@ -21,8 +21,7 @@ namespace Tightwire
         /// <summary>The hash of the eight bytes of `first`, followed by `rest`.</summary>
         public ulong Hash(ulong first, Bytes rest)
         {
-            var state = new State
-            {
+            var state = new State {
                 V0 = K0 ^ 0x736F6D6570736575,
                 V1 = K1 ^ 0x646F72616E646F6D,
                 V2 = K0 ^ 0x6C7967656E657261,

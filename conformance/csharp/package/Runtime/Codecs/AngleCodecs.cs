@@ -36,17 +36,16 @@ namespace Tightwire
             double limit = Spec.CodeLimit;
             double difference = Trigonometry.Turns(q.W + q.Y, q.Z - q.X);
             double sum = Trigonometry.Turns(q.W - q.Y, q.Z + q.X);
-            double tilt = Trigonometry.Turns(
-                Trigonometry.Hypotenuse(q.W - q.Y, q.Z + q.X),
-                Trigonometry.Hypotenuse(q.W + q.Y, q.Z - q.X));
+            double tilt = Trigonometry.Turns(Trigonometry.Hypotenuse(q.W - q.Y, q.Z + q.X),
+                                             Trigonometry.Hypotenuse(q.W + q.Y, q.Z - q.X));
             double pitch = Real.Round((tilt - 0.5) * limit);
             if (2 * pitch == limit) sum = difference;
             if (2 * pitch == -limit) difference = sum;
             double yaw = Real.Round((sum + difference) / 2 * limit);
             double roll = Real.Round((sum - difference) / 2 * limit);
             bool negate = Wrap(ref yaw, limit) != Wrap(ref roll, limit);
-            codes = new RotationCodes(
-                negate ? 1u : 0u, Real.ToCell(yaw), Real.ToCell(pitch), Real.ToCell(roll));
+            codes = new RotationCodes(negate ? 1u : 0u, Real.ToCell(yaw), Real.ToCell(pitch),
+                                      Real.ToCell(roll));
             return IsFaithful(codes, q);
         }
 
@@ -56,9 +55,8 @@ namespace Tightwire
             Trigonometry.Direction(codes.A, Spec.CodeLimit, out cy, out sy);
             Trigonometry.Direction(codes.B, Spec.CodeLimit, out cp, out sp);
             Trigonometry.Direction(codes.C, Spec.CodeLimit, out cr, out sr);
-            var rotation = new Rotation(
-                sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy,
-                cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy);
+            var rotation = new Rotation(sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy,
+                                        cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy);
             return rotation.Signed((codes.Head & 1) != 0);
         }
 

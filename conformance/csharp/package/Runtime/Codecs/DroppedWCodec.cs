@@ -15,11 +15,8 @@ namespace Tightwire
         {
             double square = rotation.SquaredLength;
             double length = Math.Abs(square - 1) <= UnitTolerance ? 1 : Math.Sqrt(square);
-            codes = new RotationCodes(
-                rotation.W < 0 ? 1u : 0u,
-                CodeFor(rotation.X / length),
-                CodeFor(rotation.Y / length),
-                CodeFor(rotation.Z / length));
+            codes = new RotationCodes(rotation.W < 0 ? 1u : 0u, CodeFor(rotation.X / length),
+                                      CodeFor(rotation.Y / length), CodeFor(rotation.Z / length));
             return IsFaithful(codes, rotation);
         }
 
@@ -30,10 +27,10 @@ namespace Tightwire
             return new Rotation(x, y, z, w);
         }
 
-        private uint CodeFor(double part) =>
-            Spec.CodeLimit == 0
-                ? Real.SingleBits(part)
-                : Real.ToCell(Real.Limit(part, -1, 1) * Spec.CodeLimit);
+        private uint CodeFor(double part) => Spec.CodeLimit == 0
+                                                 ? Real.SingleBits(part)
+                                                 : Real.ToCell(Real.Limit(part, -1, 1)
+                                                               * Spec.CodeLimit);
 
         private double PartFor(uint code)
         {

@@ -19,7 +19,7 @@ namespace Tightwire
             long steps = (long)Real.Round(inRange * Spec.InverseStep);
             Cell.Store(cells, code, Spec.CodeCells, (ulong)steps);
             return Math.Abs(Narrow(ValueOf(steps)) - inRange) <= Spec.Bound
-                && (Spec.Clamp ? !double.IsNaN(x) : inRange == x);
+                   && (Spec.Clamp ? !double.IsNaN(x) : inRange == x);
         }
 
         public override void Restore(uint[] cells, int value, int code)
@@ -69,8 +69,9 @@ namespace Tightwire
             return true;
         }
 
-        public override void Restore(uint[] cells, int value, int code) =>
-            cells[value] = PointBits(cells[code]) + cells[code + 1];
+        public override void Restore(uint[] cells, int value,
+                                     int code) => cells[value] = PointBits(cells[code])
+                                                                 + cells[code + 1];
 
         private uint PointBits(uint steps) => Real.SingleBits((double)(int)steps * Spec.Step);
     }

@@ -23,10 +23,10 @@ namespace Tightwire
             ulong magnitude = negative ? 0 - inRange : inRange;
             ulong step = Spec.IntegerStep;
             ulong steps = magnitude / step + (magnitude % step > step / 2 ? 1UL : 0UL);
-            Cell.Store(
-                cells, code, Spec.CodeCells, (negative ? 0 - steps : steps) - Spec.FirstCode);
+            Cell.Store(cells, code, Spec.CodeCells,
+                       (negative ? 0 - steps : steps) - Spec.FirstCode);
             return (Spec.Clamp || inRange == number)
-                && steps <= (negative ? greatest + 1 : greatest) / step;
+                   && steps <= (negative ? greatest + 1 : greatest) / step;
         }
 
         public override void Restore(uint[] cells, int value, int code)

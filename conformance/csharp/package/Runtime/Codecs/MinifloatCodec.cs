@@ -52,12 +52,12 @@ namespace Tightwire
         public override void Restore(uint[] cells, int value, int code)
         {
             bool negative = format.HasSign && (int)cells[code] < 0;
-            uint magnitudeCode = Cell.LowBits(
-                negative ? ~cells[code] : cells[code], format.ExponentBits + format.MantissaBits);
+            uint magnitudeCode = Cell.LowBits(negative ? ~cells[code] : cells[code],
+                                              format.ExponentBits + format.MantissaBits);
             ulong mantissa = magnitudeCode & (mantissaCodes - 1);
             ulong bits = magnitudeCode > greatestFinite
-                ? BitsOf(double.PositiveInfinity) | mantissa << droppedBits
-                : BitsOf(ValueOf(magnitudeCode));
+                             ? BitsOf(double.PositiveInfinity) | mantissa << droppedBits
+                             : BitsOf(ValueOf(magnitudeCode));
             Cell.Store(cells, value, Spec.TypeCells, negative ? bits | typeSign : bits);
         }
 
@@ -85,10 +85,12 @@ namespace Tightwire
         {
             int exponent = (int)(magnitudeCode >> format.MantissaBits);
             uint significand = magnitudeCode & (mantissaCodes - 1);
-            if (format.HasZero && exponent == 0) exponent = 1;
-            else significand += mantissaCodes;
+            if (format.HasZero && exponent == 0)
+                exponent = 1;
+            else
+                significand += mantissaCodes;
             return (double)significand
-                * Real.PowerOfTwo(exponent - format.Bias - format.MantissaBits);
+                   * Real.PowerOfTwo(exponent - format.Bias - format.MantissaBits);
         }
     }
 }

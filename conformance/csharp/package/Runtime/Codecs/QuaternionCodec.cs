@@ -16,9 +16,9 @@ namespace Tightwire
         public sealed override bool Quantize(uint[] cells, int value, int code)
         {
             int size = Spec.TypeCells;
-            var rotation = new Rotation(
-                LoadReal(cells, value), LoadReal(cells, value + size),
-                LoadReal(cells, value + 2 * size), LoadReal(cells, value + 3 * size));
+            var rotation =
+                new Rotation(LoadReal(cells, value), LoadReal(cells, value + size),
+                             LoadReal(cells, value + 2 * size), LoadReal(cells, value + 3 * size));
             RotationCodes codes;
             bool held =
                 Choose(rotation, out codes) && (!ChecksSecondHop || IsStable(Restored(codes)));
@@ -63,15 +63,15 @@ namespace Tightwire
         /// <summary>The parts before narrowing.</summary>
         protected abstract Rotation Decode(RotationCodes codes);
 
-        protected bool IsExact(RotationCodes codes, Rotation rotation) =>
-            Restored(codes).HasSameBits(rotation);
+        protected bool IsExact(RotationCodes codes,
+                               Rotation rotation) => Restored(codes).HasSameBits(rotation);
 
         protected bool IsFaithful(RotationCodes codes, Rotation rotation)
         {
             Rotation restored = Restored(codes);
             double dot = rotation.Dot(restored);
             return restored.IsUnit && dot > 0
-                && dot * dot >= Spec.Bound * (rotation.SquaredLength * restored.SquaredLength);
+                   && dot * dot >= Spec.Bound * (rotation.SquaredLength * restored.SquaredLength);
         }
 
         private bool Choose(Rotation rotation, out RotationCodes codes)

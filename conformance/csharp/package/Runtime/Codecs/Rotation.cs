@@ -31,18 +31,19 @@ namespace Tightwire
         /// <summary>
         /// `part * sign + 0.0`, spelt so that no optimiser can keep a negative zero.
         /// </summary>
-        public static double Signed(double part, bool negate) =>
-            part == 0 ? 0 : negate ? -part : part;
+        public static double Signed(double part, bool negate) => part == 0 ? 0
+                                                                 : negate  ? -part
+                                                                           : part;
 
-        public Rotation Signed(bool negate) =>
-            new Rotation(
-                Signed(X, negate), Signed(Y, negate), Signed(Z, negate), Signed(W, negate));
+        public Rotation Signed(bool negate) => new Rotation(Signed(X, negate), Signed(Y, negate),
+                                                            Signed(Z, negate), Signed(W, negate));
 
         public double Dot(Rotation other) => X * other.X + Y * other.Y + Z * other.Z + W * other.W;
 
-        public bool HasSameBits(Rotation other) =>
-            Real.Bits(X) == Real.Bits(other.X) && Real.Bits(Y) == Real.Bits(other.Y)
-            && Real.Bits(Z) == Real.Bits(other.Z) && Real.Bits(W) == Real.Bits(other.W);
+        public bool HasSameBits(Rotation other) => Real.Bits(X) == Real.Bits(other.X)
+                                                   && Real.Bits(Y) == Real.Bits(other.Y)
+                                                   && Real.Bits(Z) == Real.Bits(other.Z)
+                                                   && Real.Bits(W) == Real.Bits(other.W);
     }
 
     internal struct RotationCodes

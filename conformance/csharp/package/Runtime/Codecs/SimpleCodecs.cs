@@ -24,8 +24,8 @@ namespace Tightwire
         {
         }
 
-        public override bool Quantize(uint[] cells, int value, int code) =>
-            Spec.Clamp || IsConstant(cells, value);
+        public override bool Quantize(uint[] cells, int value,
+                                      int code) => Spec.Clamp || IsConstant(cells, value);
 
         public override void Restore(uint[] cells, int value, int code)
         {

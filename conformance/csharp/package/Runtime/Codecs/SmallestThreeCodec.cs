@@ -55,10 +55,10 @@ namespace Tightwire
             bool negate = ((codes.Head - 1) & 4) != 0;
             switch ((codes.Head - 1) & 3)
             {
-                case 0: return new Rotation(d, c, -b, -a).Signed(negate);
-                case 1: return new Rotation(-c, d, a, -b).Signed(negate);
-                case 2: return new Rotation(b, -a, d, -c).Signed(negate);
-                default: return new Rotation(a, b, c, d).Signed(negate);
+            case 0: return new Rotation(d, c, -b, -a).Signed(negate);
+            case 1: return new Rotation(-c, d, a, -b).Signed(negate);
+            case 2: return new Rotation(b, -a, d, -c).Signed(negate);
+            default: return new Rotation(a, b, c, d).Signed(negate);
             }
         }
 
@@ -67,10 +67,10 @@ namespace Tightwire
         {
             switch (dropped)
             {
-                case 0: return new Rotation(-q.W, -q.Z, q.Y, q.X);
-                case 1: return new Rotation(q.Z, -q.W, -q.X, q.Y);
-                case 2: return new Rotation(-q.Y, q.X, -q.W, q.Z);
-                default: return q;
+            case 0: return new Rotation(-q.W, -q.Z, q.Y, q.X);
+            case 1: return new Rotation(q.Z, -q.W, -q.X, q.Y);
+            case 2: return new Rotation(-q.Y, q.X, -q.W, q.Z);
+            default: return q;
             }
         }
 
@@ -81,11 +81,10 @@ namespace Tightwire
             bool negate = parts.W < 0;
             double scale =
                 (negate ? -Spec.InverseStep : Spec.InverseStep) / Math.Sqrt(rotation.SquaredLength);
-            return new RotationCodes(
-                (uint)(dropped + (negate ? 5 : 1)),
-                CodeFor(parts.X * scale, (ways & 1) != 0),
-                CodeFor(parts.Y * scale, (ways & 2) != 0),
-                CodeFor(parts.Z * scale, (ways & 4) != 0));
+            return new RotationCodes((uint)(dropped + (negate ? 5 : 1)),
+                                     CodeFor(parts.X * scale, (ways & 1) != 0),
+                                     CodeFor(parts.Y * scale, (ways & 2) != 0),
+                                     CodeFor(parts.Z * scale, (ways & 4) != 0));
         }
 
         private uint CodeFor(double part, bool otherWay)

@@ -14,8 +14,8 @@ namespace Tightwire
 
         public EntropyModel(int[][] frequencies, Bytes[] maps)
         {
-            PlanException.Require(
-                frequencies.Length >= 1 && frequencies.Length <= 256, "the tables");
+            PlanException.Require(frequencies.Length >= 1 && frequencies.Length <= 256,
+                                  "the tables");
             EntropyTable[] tables = Array.ConvertAll(frequencies, list => new EntropyTable(list));
             PlanException.Require(tables[0].Frequencies[0] == EntropyTable.States, "table 0");
             byContext = new EntropyTable[Math.Min(maps.Length, MaxMaps) * Context.Count];
@@ -72,9 +72,9 @@ namespace Tightwire
             {
                 Place place = places[state];
                 int x = Frequencies[place.Symbol] + place.Rank, bits = 9 - Cell.Length((uint)x);
-                Steps[state] = new Step
-                {
-                    Symbol = (byte)place.Symbol, Bits = (byte)bits,
+                Steps[state] = new Step {
+                    Symbol = (byte)place.Symbol,
+                    Bits = (byte)bits,
                     Next = (byte)((x << bits) - States),
                 };
                 PlaceStates[FirstPlaces[place.Symbol] + place.Rank] = (byte)state;

@@ -37,8 +37,10 @@ namespace Tightwire
         private Pace pace;
         private long textBytes;
 
-        protected static bool IsEligible(Lane lane, int length, Frame baseline) =>
-            baseline != null && lane.Recall && length >= 3 && length <= Memory.LongestValue;
+        protected static bool IsEligible(Lane lane, int length,
+                                         Frame baseline) => baseline != null && lane.Recall
+                                                            && length >= 3
+                                                            && length <= Memory.LongestValue;
 
         /// <summary>CODE-FRAME. The frame has its root table, and its age.</summary>
         protected bool CodeFrame(Frame coded, Frame against, Memory slots, long packetNumber)
@@ -56,8 +58,10 @@ namespace Tightwire
             for (int i = 0; i < frame.TableCount && frame.Tables[i] != frame.Exceptions; i++)
             {
                 Table next = frame.Tables[i], parent = next.Parent;
-                if (parent == null) CodeTable(next, baseline?.Root, first);
-                else CodeChildTable(next, parent.Index);
+                if (parent == null)
+                    CodeTable(next, baseline?.Root, first);
+                else
+                    CodeChildTable(next, parent.Index);
                 if (failed || !AddChildTables()) return false;
             }
             int context =
@@ -73,15 +77,15 @@ namespace Tightwire
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected int Counterpart(int row) => pairing.Counterparts[table.FirstSite + row];
 
-        protected EntropyTable NodeTable(int context) =>
-            model.Table(table.Node.ContextMap, context);
+        protected EntropyTable NodeTable(int context) => model.Table(table.Node.ContextMap,
+                                                                     context);
 
         protected bool IsVeryCalm(int lane) => old.Calm[lane] == VeryCalm;
 
-        protected Bytes OldText(Lane lane, int row) =>
-            Counterpart(row) == Pairing.None
-                ? Bytes.Empty
-                : baseline.Text(old, Counterpart(row), lane);
+        protected Bytes OldText(Lane lane, int row) => Counterpart(row) == Pairing.None
+                                                           ? Bytes.Empty
+                                                           : baseline.Text(old, Counterpart(row),
+                                                                           lane);
 
         /// <summary>A cell as the memory holds it. Valid until `scratch` is next used.</summary>
         protected Bytes WordBytes(uint cell)
@@ -109,13 +113,12 @@ namespace Tightwire
         protected abstract bool CodeUnchanged(Lane lane, EntropyTable entropy);
 
         /// <summary>CODE-CELL. Returns the symbol.</summary>
-        protected abstract int CodeCell(
-            Lane lane, EntropyTable entropy, bool fresh, uint before, uint prediction,
-            ref uint value);
+        protected abstract int CodeCell(Lane lane, EntropyTable entropy, bool fresh, uint before,
+                                        uint prediction, ref uint value);
 
         /// <summary>TEXT-MODE. `entropy` is null if the text is a literal with no mode.</summary>
-        protected abstract TextMode CodeText(
-            Lane lane, int row, Bytes before, EntropyTable entropy);
+        protected abstract TextMode CodeText(Lane lane, int row, Bytes before,
+                                             EntropyTable entropy);
 
         /// <summary>Gives a held text lane the baseline's texts.</summary>
         protected abstract void HoldTexts(Lane lane);
@@ -138,9 +141,8 @@ namespace Tightwire
             return (byte)(half <= all ? 1 : 2);
         }
 
-        private void CodeChildTable(Table child, int parent) =>
-            CodeTable(
-                child, baselineTables[parent]?.Children[child.ChildIndex], finalPaces[parent]);
+        private void CodeChildTable(Table child, int parent) => CodeTable(
+            child, baselineTables[parent]?.Children[child.ChildIndex], finalPaces[parent]);
 
         private void CodeTable(Table coded, Table against, Pace startingPace)
         {
@@ -185,8 +187,9 @@ namespace Tightwire
         private void ReadClock(int lane)
         {
             pace = Counterpart(0) == Pairing.None
-                ? default(Pace)
-                : Pace.OfClock(table.Cells[lane], old.Cells[old.Start(Counterpart(0)) + lane], old);
+                       ? default(Pace)
+                       : Pace.OfClock(table.Cells[lane],
+                                      old.Cells[old.Start(Counterpart(0)) + lane], old);
             table.Elapsed = pace.Elapsed;
         }
 
@@ -202,11 +205,15 @@ namespace Tightwire
                 held = CodeUnchanged(lane, model.Table(lane.ContextMap, context));
             }
             bool unchanged = held;
-            if (held) HoldCells(lane.Index);
-            else unchanged = CodeCells(lane);
+            if (held)
+                HoldCells(lane.Index);
+            else
+                unchanged = CodeCells(lane);
             if (!lane.IsText || !CountTexts(lane)) return unchanged;
-            if (held) HoldTexts(lane);
-            else unchanged &= CodeTexts(lane);
+            if (held)
+                HoldTexts(lane);
+            else
+                unchanged &= CodeTexts(lane);
             return unchanged;
         }
 
@@ -230,7 +237,8 @@ namespace Tightwire
                 int oldRow = Counterpart(row), state = row * lanes + index;
                 uint before = oldRow == Pairing.None ? 0 : old.Cells[oldRow * columns + index];
                 bool open = lane.Gate.IsOpen(cells, at);
-                bool fresh = oldRow == Pairing.None
+                bool fresh =
+                    oldRow == Pairing.None
                     || lane.Gate.Bits(cells, at) != lane.Gate.Bits(old.Cells, oldRow * columns);
                 uint value = open ? cells[at + index] : 0;
                 if (!fresh)
@@ -278,8 +286,9 @@ namespace Tightwire
             uint then = predictor.FromZero ? 0 : old.Cells[old.Start(oldRow) + sibling];
             uint trend = old.States[oldRow * old.Node.Lanes.Length + sibling].Trend;
             change = change + (int)trend * (predictor.SiblingTrend * pace.Ratio);
-            return change + ((int)(now - then) * predictor.SiblingChange
-                + (int)(now + then) * (predictor.SiblingRate * pace.Elapsed));
+            return change
+                   + ((int)(now - then) * predictor.SiblingChange
+                      + (int)(now + then) * (predictor.SiblingRate * pace.Elapsed));
         }
 
         /// <summary>
@@ -293,7 +302,7 @@ namespace Tightwire
             int nearPast = mix.Near < 0 ? own : old.States[oldStates + mix.Near].Class;
             int far = mix.Far < 0 ? own : table.States[states + mix.Far].Class;
             int sum = own * mix.OwnWeight + near * mix.NearWeight + nearPast * mix.NearPastWeight
-                + far * mix.FarWeight + mix.Bias;
+                      + far * mix.FarWeight + mix.Bias;
             int level = sum < 0 ? 0 : Math.Min(sum >> 3, 31);
             return 4 * level + (own == 0 ? 2 : 0) + (near == 0 ? 1 : 0);
         }

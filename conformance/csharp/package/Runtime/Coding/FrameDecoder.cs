@@ -10,8 +10,8 @@ namespace Tightwire
         private int state;
 
         /// <summary>Fills a frame that has only its root. False if it is rejected.</summary>
-        public bool Decode(
-            Frame empty, Frame against, Memory slots, long packetNumber, BitReader source)
+        public bool Decode(Frame empty, Frame against, Memory slots, long packetNumber,
+                           BitReader source)
         {
             input = source;
             state = (int)input.Read(8);
@@ -59,12 +59,12 @@ namespace Tightwire
 
         protected override bool CodeSettled(EntropyTable entropy) => ReadFlag(entropy, 1);
 
-        protected override bool CodeUnchanged(Lane lane, EntropyTable entropy) =>
-            ReadFlag(entropy, Symbol.Hold);
+        protected override bool CodeUnchanged(Lane lane,
+                                              EntropyTable entropy) => ReadFlag(entropy,
+                                                                                Symbol.Hold);
 
-        protected override int CodeCell(
-            Lane lane, EntropyTable entropy, bool fresh, uint before, uint prediction,
-            ref uint value)
+        protected override int CodeCell(Lane lane, EntropyTable entropy, bool fresh, uint before,
+                                        uint prediction, ref uint value)
         {
             int symbol = ReadSymbol(entropy);
             if (symbol <= Symbol.LongestResidual)
@@ -74,9 +74,8 @@ namespace Tightwire
             else if (symbol < Symbol.Literal)
             {
                 int constant = symbol - Symbol.FirstConstant;
-                value = constant >= 0 && constant < lane.Constants.Length
-                    ? lane.Constants[constant]
-                    : before;
+                value = constant >= 0 && constant < lane.Constants.Length ? lane.Constants[constant]
+                                                                          : before;
             }
             else if (symbol == Symbol.Literal && lane.Width >= 0)
             {
@@ -128,23 +127,19 @@ namespace Tightwire
         {
             switch (mode)
             {
-                case TextMode.Same:
-                    return before;
-                case TextMode.Literal:
-                    return ReadBetween(Bytes.Empty, Bytes.Empty, length);
-                case TextMode.Recall:
-                    return ReadRecall(length);
-                case TextMode.Dictionary:
-                    uint index = input.Read(Cell.Length((uint)lane.Dictionary.Length - 1));
-                    return index < lane.Dictionary.Length ? lane.Dictionary[index] : Bytes.Empty;
-                case TextMode.Patch:
-                    int shared = Math.Min(length, before.Length);
-                    int countBits = Cell.Length((uint)shared);
-                    int prefix = (int)input.Read(countBits), suffix = (int)input.Read(countBits);
-                    if (prefix + suffix > shared) return Bytes.Empty;
-                    return ReadBetween(before.Slice(0, prefix), before.Last(suffix), length);
-                default:
-                    return Bytes.Empty;
+            case TextMode.Same: return before;
+            case TextMode.Literal: return ReadBetween(Bytes.Empty, Bytes.Empty, length);
+            case TextMode.Recall: return ReadRecall(length);
+            case TextMode.Dictionary:
+                uint index = input.Read(Cell.Length((uint)lane.Dictionary.Length - 1));
+                return index < lane.Dictionary.Length ? lane.Dictionary[index] : Bytes.Empty;
+            case TextMode.Patch:
+                int shared = Math.Min(length, before.Length);
+                int countBits = Cell.Length((uint)shared);
+                int prefix = (int)input.Read(countBits), suffix = (int)input.Read(countBits);
+                if (prefix + suffix > shared) return Bytes.Empty;
+                return ReadBetween(before.Slice(0, prefix), before.Last(suffix), length);
+            default: return Bytes.Empty;
             }
         }
 
@@ -190,9 +185,8 @@ namespace Tightwire
         {
             EntropyTable.Step step = entropy.Steps[state];
             state = step.Next + (int)input.Read(step.Bits);
-            return step.Symbol == Symbol.Unlisted
-                ? (int)input.Read(Symbol.UnlistedBits)
-                : step.Symbol;
+            return step.Symbol == Symbol.Unlisted ? (int)input.Read(Symbol.UnlistedBits)
+                                                  : step.Symbol;
         }
     }
 }

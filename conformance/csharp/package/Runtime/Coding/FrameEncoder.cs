@@ -13,8 +13,8 @@ namespace Tightwire
         /// <summary>
         /// False if the frame is past the limit on texts, or the plan cannot send it.
         /// </summary>
-        public bool Encode(
-            Frame coded, Frame against, Memory slots, long packetNumber, BitWriter output)
+        public bool Encode(Frame coded, Frame against, Memory slots, long packetNumber,
+                           BitWriter output)
         {
             tokens.Clear();
             return CodeFrame(coded, against, slots, packetNumber) && tokens.WriteTo(output);
@@ -85,9 +85,8 @@ namespace Tightwire
             return unchanged;
         }
 
-        protected override int CodeCell(
-            Lane lane, EntropyTable entropy, bool fresh, uint before, uint prediction,
-            ref uint value)
+        protected override int CodeCell(Lane lane, EntropyTable entropy, bool fresh, uint before,
+                                        uint prediction, ref uint value)
         {
             if (!fresh && value == before) return Write(entropy, Symbol.Hold, 0, 0);
             for (int i = 0; i < lane.Constants.Length; i++)
@@ -130,8 +129,8 @@ namespace Tightwire
             for (int i = 0; i < lane.Dictionary.Length; i++)
             {
                 if (!text.SameAs(lane.Dictionary[i])) continue;
-                return WriteMode(
-                    entropy, TextMode.Dictionary, i, Cell.Length((uint)lane.Dictionary.Length - 1));
+                return WriteMode(entropy, TextMode.Dictionary, i,
+                                 Cell.Length((uint)lane.Dictionary.Length - 1));
             }
             if (!IsEligible(lane, text.Length, baseline))
             {
@@ -158,7 +157,7 @@ namespace Tightwire
             int shared = Math.Min(text.Length, before.Length), prefix = 0, suffix = 0;
             while (prefix < shared && text[prefix] == before[prefix]) prefix++;
             while (prefix + suffix < shared
-                && text[text.Length - 1 - suffix] == before[before.Length - 1 - suffix])
+                   && text[text.Length - 1 - suffix] == before[before.Length - 1 - suffix])
             {
                 suffix++;
             }
@@ -195,8 +194,10 @@ namespace Tightwire
                     found = group.OldFirst;
                     while (found < group.OldEnd && !HasSameKey(keyLanes, row, found)) found++;
                 }
-                if (found < group.OldEnd) expected = found + 1;
-                else found = Pairing.None;
+                if (found < group.OldEnd)
+                    expected = found + 1;
+                else
+                    found = Pairing.None;
                 reordered |= found != Counterpart(row);
                 pairing.Counterparts[table.FirstSite + row] = found;
             }
@@ -246,10 +247,11 @@ namespace Tightwire
             return symbol;
         }
 
-        private bool WriteFlag(EntropyTable entropy, bool flag) =>
-            Write(entropy, flag ? 1 : 0, 0, 0) == 1;
+        private bool WriteFlag(EntropyTable entropy, bool flag) => Write(entropy, flag? 1: 0, 0, 0)
+                                                                   == 1;
 
-        private TextMode WriteMode(EntropyTable entropy, TextMode mode, int extra, int bits) =>
-            (TextMode)Write(entropy, (int)mode, (uint)extra, bits);
+        private TextMode WriteMode(EntropyTable entropy, TextMode mode, int extra,
+                                   int bits) => (TextMode)Write(entropy, (int)mode, (uint)extra,
+                                                                bits);
     }
 }

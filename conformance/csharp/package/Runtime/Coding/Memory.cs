@@ -1,6 +1,11 @@
 namespace Tightwire
 {
-    internal enum Advice { Literal, Recall, Remember }
+    internal enum Advice
+    {
+        Literal,
+        Recall,
+        Remember
+    }
 
     /// <summary>
     /// Long values that both ends of a direction have seen, in slots picked by hash.
@@ -17,10 +22,16 @@ namespace Tightwire
         private byte[] values;
         private int pendingCount;
 
-        private enum State : byte { Empty, Pending, Acknowledged, Lost }
+        private enum State : byte
+        {
+            Empty,
+            Pending,
+            Acknowledged,
+            Lost
+        }
 
-        public static int SlotOf(Bytes value) =>
-            (int)(SipKey.Zero.Hash(0, value) & (SlotCount - 1));
+        public static int SlotOf(Bytes value) => (int)(SipKey.Zero.Hash(0, value)
+                                                       & (SlotCount - 1));
 
         /// <summary>MEMORY-ADVICE, for the sender.</summary>
         public Advice Advise(Bytes value, long packet, out int index)
@@ -42,7 +53,7 @@ namespace Tightwire
         public bool Recall(int index, int length, long packet, out Bytes value)
         {
             bool found = slots != null && slots[index].State != State.Empty
-                && slots[index].WrittenBy < packet && slots[index].Length == length;
+                         && slots[index].WrittenBy < packet && slots[index].Length == length;
             value = found ? ValueAt(index) : Bytes.Empty;
             return found;
         }
@@ -77,8 +88,8 @@ namespace Tightwire
             value.CopyTo(values, index * LongestValue);
         }
 
-        private Bytes ValueAt(int index) =>
-            new Bytes(values, index * LongestValue, slots[index].Length);
+        private Bytes ValueAt(int index) => new Bytes(values, index *LongestValue,
+                                                      slots[index].Length);
 
         private struct Slot
         {

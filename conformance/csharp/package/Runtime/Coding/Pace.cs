@@ -22,8 +22,8 @@ namespace Tightwire
         public static Pace OfClock(uint now, uint then, Table baseline)
         {
             double change = baseline.Node.ClockIsFloat
-                ? Real.FromSingleBits(now) - Real.FromSingleBits(then)
-                : (int)(now - then);
+                                ? Real.FromSingleBits(now) - Real.FromSingleBits(then)
+                                : (int)(now - then);
             bool usable = change >= 1 / LongestChange && change <= LongestChange;
             return usable ? new Pace(change, baseline.Elapsed) : default(Pace);
         }

@@ -46,5 +46,12 @@ namespace Tightwire
         public const int Count = 139;
     }
 
-    internal enum TextMode { Same, Literal, Recall, Dictionary, Patch }
+    internal enum TextMode
+    {
+        Same,
+        Literal,
+        Recall,
+        Dictionary,
+        Patch
+    }
 }

@@ -27,33 +27,32 @@ namespace Tightwire
             recorder.Line.Clear();
             switch (words[0])
             {
-                case "reset": return Reset();
-                case "plan": return LoadPlan(words);
-                case "quantize": return RunCodec(words, true);
-                case "restore": return RunCodec(words, false);
-                case "pack": return Pack(words);
-                case "unpack": return Unpack(words);
-                case "client":
-                    client = new ClientLink(
-                        BytesAt(words, 1).Array, Plans(words), recorder, Sizes(words));
-                    return "ok";
-                case "server":
-                    server =
-                        new Server(BytesAt(words, 1).Array, Plans(words), recorder, Sizes(words));
-                    return "ok";
-                case "send":
-                case "receive":
-                case "poll":
-                    long time = Number(words, 2);
-                    long deadline = Word(words, 1) == "client"
-                        ? CallClient(words, time)
-                        : CallServer(words, time);
-                    return (deadline == Time.Never ? "never" : deadline.ToString()) + recorder.Line;
-                default: return Unsupported;
+            case "reset": return Reset();
+            case "plan": return LoadPlan(words);
+            case "quantize": return RunCodec(words, true);
+            case "restore": return RunCodec(words, false);
+            case "pack": return Pack(words);
+            case "unpack": return Unpack(words);
+            case "client":
+                client =
+                    new ClientLink(BytesAt(words, 1).Array, Plans(words), recorder, Sizes(words));
+                return "ok";
+            case "server":
+                server = new Server(BytesAt(words, 1).Array, Plans(words), recorder, Sizes(words));
+                return "ok";
+            case "send":
+            case "receive":
+            case "poll":
+                long time = Number(words, 2);
+                long deadline =
+                    Word(words, 1) == "client" ? CallClient(words, time) : CallServer(words, time);
+                return (deadline == Time.Never ? "never" : deadline.ToString()) + recorder.Line;
+            default: return Unsupported;
             }
         }
 
-        private static T Existing<T>(T item) where T : class
+        private static T Existing<T>(T item)
+            where T : class
         {
             if (item == null) throw new FormatException("That end has not been made");
             return item;
@@ -67,14 +66,15 @@ namespace Tightwire
 
         private static string Word(string[] words, int index) => Item(words, index);
 
-        private static long Number(string[] words, int index) =>
-            long.Parse(Word(words, index), NumberStyles.None, CultureInfo.InvariantCulture);
+        private static long Number(string[] words,
+                                   int index) => long.Parse(Word(words, index), NumberStyles.None,
+                                                            CultureInfo.InvariantCulture);
 
-        private static Bytes BytesAt(string[] words, int index) =>
-            new Bytes(Hex.Parse(Word(words, index)));
+        private static Bytes BytesAt(string[] words,
+                                     int index) => new Bytes(Hex.Parse(Word(words, index)));
 
-        private static PacketSizes Sizes(string[] words) =>
-            new PacketSizes((int)Number(words, 2), (int)Number(words, 3));
+        private static PacketSizes Sizes(string[] words) => new PacketSizes((int)Number(words, 2),
+                                                                            (int)Number(words, 3));
 
         private static List<Bytes> Datagrams(string[] words)
         {
@@ -132,8 +132,10 @@ namespace Tightwire
             var cells = new uint[values + codes];
             Cell.FromBytes(given, cells, quantize ? 0 : values);
             string verdict = "ok ";
-            if (quantize) verdict = codec.Quantize(cells, 0, values) ? "held " : "missed ";
-            else codec.Restore(cells, 0, values);
+            if (quantize)
+                verdict = codec.Quantize(cells, 0, values) ? "held " : "missed ";
+            else
+                codec.Restore(cells, 0, values);
             var result = new ByteBuffer();
             Cell.ToBytes(cells, quantize ? values : 0, quantize ? codes : values, result);
             Hex.Append(recorder.Line, verdict, result.Content);
@@ -142,8 +144,8 @@ namespace Tightwire
 
         private string Pack(string[] words)
         {
-            new PiecePacker(DirectionOf(words), work, recorder).Pack(
-                Datagrams(words), int.MaxValue);
+            new PiecePacker(DirectionOf(words), work, recorder)
+                .Pack(Datagrams(words), int.MaxValue);
             return "ok" + recorder.Line;
         }
 
@@ -157,9 +159,12 @@ namespace Tightwire
         private long CallClient(string[] words, long time)
         {
             ClientLink link = Existing(client);
-            if (words[0] == "send") link.Send(time, Datagrams(words));
-            else if (words[0] == "receive") link.Receive(time, BytesAt(words, 3));
-            else link.Poll(time);
+            if (words[0] == "send")
+                link.Send(time, Datagrams(words));
+            else if (words[0] == "receive")
+                link.Receive(time, BytesAt(words, 3));
+            else
+                link.Poll(time);
             return link.Deadline;
         }
 

@@ -41,8 +41,8 @@ namespace Tightwire
 
         /// <param name="seed">32 bytes from a secure random source, new for each link.</param>
         /// <param name="plans">Plans to offer. If none is the server's, that is fetched.</param>
-        public ClientLink(
-            byte[] seed, IEnumerable<Plan> plans, ILinkOutput output, PacketSizes sizes = null)
+        public ClientLink(byte[] seed, IEnumerable<Plan> plans, ILinkOutput output,
+                          PacketSizes sizes = null)
         {
             if (seed?.Length != SeedSize)
             {
@@ -71,19 +71,17 @@ namespace Tightwire
 
         private long FetchDue => fetch?.Due ?? Time.Never;
 
-        private long ReopenDue =>
-            !HelloIsWaiting && Current?.HighestReceived == 0
-                ? welcomedAt + OpeningPatience
-                : Time.Never;
+        private long ReopenDue => !HelloIsWaiting && Current?.HighestReceived == 0
+                                      ? welcomedAt + OpeningPatience
+                                      : Time.Never;
 
         private long EmptyBodyDue
         {
-            get
-            {
+            get {
                 if (Current == null) return Time.Never;
                 long probe = Current.HighestReceived == 0
-                    ? lastSentAt + (HelloIsWaiting ? LongestRetry : FirstRetry)
-                    : Math.Max(lastSentAt, lastReceivedAt) + LongestRetry;
+                                 ? lastSentAt + (HelloIsWaiting ? LongestRetry : FirstRetry)
+                                 : Math.Max(lastSentAt, lastReceivedAt) + LongestRetry;
                 return Math.Min(Current.Acks.Due, probe);
             }
         }
@@ -175,9 +173,9 @@ namespace Tightwire
                 return;
             }
             Cookie cookie = Cookie.Of(welcome);
-            var setup = new ChannelSetup
-            {
-                Secret = new SipKey(Handshake.AfterCookie(welcome)), Replaces = Current != null,
+            var setup = new ChannelSetup {
+                Secret = new SipKey(Handshake.AfterCookie(welcome)),
+                Replaces = Current != null,
             };
             if (cookie.Nonce != Handshake.Word(hello.Content, 0)) return;
             if (!Handshake.FindPlan(plans, cookie.PlanId, out setup.Plan)) return;
@@ -191,8 +189,10 @@ namespace Tightwire
             echoes.Clear();
             ChooseFetch(welcome);
 
-            if (queue.Count == 0) Current.SendBody(Bytes.Empty);
-            else Current.Send(queue);
+            if (queue.Count == 0)
+                Current.SendBody(Bytes.Empty);
+            else
+                Current.Send(queue);
             queue.Clear();
             queuedBytes = 0;
         }
@@ -202,9 +202,11 @@ namespace Tightwire
             ulong preferred = Handshake.PreferredPlan(welcome);
             Plan known;
             bool wanted = Handshake.Tail(welcome) == Limits.FormatVersion
-                && !Handshake.FindPlan(plans, preferred, out known);
-            if (!wanted) fetch = null;
-            else if (fetch?.PlanId != preferred) fetch = new PlanFetch(preferred);
+                          && !Handshake.FindPlan(plans, preferred, out known);
+            if (!wanted)
+                fetch = null;
+            else if (fetch?.PlanId != preferred)
+                fetch = new PlanFetch(preferred);
         }
 
         private void TakeData(Bytes packet)

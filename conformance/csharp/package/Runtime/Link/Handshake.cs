@@ -11,8 +11,7 @@ namespace Tightwire
         public ulong Time, Nonce, PlanId;
 
         /// <summary>The cookie that a welcome or an opening starts with.</summary>
-        public static Cookie Of(Bytes packet) => new Cookie
-        {
+        public static Cookie Of(Bytes packet) => new Cookie {
             Time = Handshake.Word(packet, 0),
             Nonce = Handshake.Word(packet, 1),
             PlanId = Handshake.Word(packet, 2),
@@ -21,9 +20,8 @@ namespace Tightwire
         public int CompareTo(Cookie other)
         {
             if (Time != other.Time) return Time.CompareTo(other.Time);
-            return Nonce != other.Nonce
-                ? Nonce.CompareTo(other.Nonce)
-                : PlanId.CompareTo(other.PlanId);
+            return Nonce != other.Nonce ? Nonce.CompareTo(other.Nonce)
+                                        : PlanId.CompareTo(other.PlanId);
         }
 
         public void Write(ByteBuffer output)
@@ -66,8 +64,8 @@ namespace Tightwire
 
         public static bool IsSealed(Bytes packet, int size, SipKey key) =>
             packet.Length == size
-            && packet.LittleEndian(size - SealSize, SealSize) == key.Hash(
-                0, packet.Slice(0, size - SealSize));
+            && packet.LittleEndian(size - SealSize, SealSize)
+                   == key.Hash(0, packet.Slice(0, size - SealSize));
 
         /// <summary>False if `id` names a plan that is not in the list. 0 names none.</summary>
         public static bool FindPlan(List<Plan> plans, ulong id, out Plan found)
@@ -93,8 +91,8 @@ namespace Tightwire
             Seal(output, SipKey.Zero);
         }
 
-        public static void WriteWelcome(
-            ByteBuffer output, Cookie cookie, SipKey secret, ulong preferred)
+        public static void WriteWelcome(ByteBuffer output, Cookie cookie, SipKey secret,
+                                        ulong preferred)
         {
             Start(output, Marker.Welcome);
             cookie.Write(output);
@@ -105,8 +103,8 @@ namespace Tightwire
             Seal(output, SipKey.Zero);
         }
 
-        public static void WriteOpening(
-            ByteBuffer output, Cookie cookie, Bytes token, bool replaces, SipKey secret)
+        public static void WriteOpening(ByteBuffer output, Cookie cookie, Bytes token,
+                                        bool replaces, SipKey secret)
         {
             Start(output, Marker.Opening);
             cookie.Write(output);
@@ -130,7 +128,8 @@ namespace Tightwire
             output.Add(marker);
         }
 
-        private static void Seal(ByteBuffer output, SipKey key) =>
-            output.AddLittleEndian(key.Hash(0, output.Content), SealSize);
+        private static void Seal(ByteBuffer output,
+                                 SipKey key) => output.AddLittleEndian(key.Hash(0, output.Content),
+                                                                       SealSize);
     }
 }

@@ -56,8 +56,7 @@ namespace Tightwire
 
         private bool IsWanted(PlanMessage chunk) =>
             chunk.PlanId == PlanId && chunk.Detail <= Limits.PlanBytes
-            && (file == null || chunk.Detail == file.Length)
-            && chunk.Index >= firstMissing
+            && (file == null || chunk.Detail == file.Length) && chunk.Index >= firstMissing
             && chunk.Index < firstMissing + PlanMessage.ChunksPerRequest
             && chunk.Index < PlanMessage.ChunkCount((int)chunk.Detail);
 

@@ -25,8 +25,8 @@ namespace Tightwire
 
         /// <param name="key">16 bytes from a secure random source.</param>
         /// <param name="plans">The plans on offer, with the preferred one first.</param>
-        public Server(
-            byte[] key, IEnumerable<Plan> plans, IServerOutput output, PacketSizes sizes = null)
+        public Server(byte[] key, IEnumerable<Plan> plans, IServerOutput output,
+                      PacketSizes sizes = null)
         {
             if (key?.Length != KeySize) throw new ArgumentException("Need 16 bytes", nameof(key));
             if (output == null) throw new ArgumentNullException(nameof(output));
@@ -42,7 +42,7 @@ namespace Tightwire
         /// <summary>The open links. `Receive` and `Close` change them.</summary>
         public Dictionary<Bytes, ServerLink>.ValueCollection Links => byAddress.Values;
 
-        private Plan Preferred => plans.Count > 0 ? plans[0] : null;
+        private Plan Preferred => plans.Count > 0? plans[0] : null;
 
         /// <summary>Replaces the plans on offer. Open links keep theirs.</summary>
         public void Offer(IEnumerable<Plan> offered) => plans = new List<Plan>(offered);
@@ -79,8 +79,8 @@ namespace Tightwire
                 {
                     link = Open(time, address, packet, link);
                 }
-                link?.Receive(
-                    time, packet.From(Handshake.OpeningSize), cookie.CompareTo(link.Cookie) == 0);
+                link?.Receive(time, packet.From(Handshake.OpeningSize),
+                              cookie.CompareTo(link.Cookie) == 0);
             }
             else if (link != null)
             {
@@ -113,16 +113,15 @@ namespace Tightwire
         {
             Bytes opening = packet.Slice(0, Handshake.OpeningSize);
             Cookie cookie = Cookie.Of(opening);
-            var setup = new ChannelSetup
-            {
+            var setup = new ChannelSetup {
                 Secret = Secret(cookie, address),
                 IsServer = true,
                 Replaces = (Handshake.Tail(opening) & 1) != 0,
                 Opening = Bytes.Empty,
             };
             bool holds = cookie.Time <= (ulong)now && (ulong)now - cookie.Time < CookieLifetime
-                && Handshake.IsSealed(opening, Handshake.OpeningSize, setup.Secret)
-                && Handshake.FindPlan(plans, cookie.PlanId, out setup.Plan);
+                         && Handshake.IsSealed(opening, Handshake.OpeningSize, setup.Secret)
+                         && Handshake.FindPlan(plans, cookie.PlanId, out setup.Plan);
             if (!holds)
             {
                 if (resident == null) SendReset(address, packet);

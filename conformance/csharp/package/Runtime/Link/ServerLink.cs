@@ -61,8 +61,8 @@ namespace Tightwire
             if (time >= Deadline) channels.Current.SendBody(Bytes.Empty);
         }
 
-        internal void Open(
-            long now, Bytes address, ChannelSetup setup, PacketSizes sizes, Plan preferred)
+        internal void Open(long now, Bytes address, ChannelSetup setup, PacketSizes sizes,
+                           Plan preferred)
         {
             Address = new Bytes(address.ToArray());
             LastReceivedAt = now;

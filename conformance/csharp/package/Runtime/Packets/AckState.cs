@@ -44,7 +44,7 @@ namespace Tightwire
         public void Fill(ref Header header, bool bodyIsEmpty, ReceiveWindow window)
         {
             bool wanted = bodyIsEmpty || Due != Time.Never || unreported >= 16
-                || (unreported != 0 && newestWidth != 0);
+                          || (unreported != 0 && newestWidth != 0);
             header.AckWidth = newest != 0 && wanted ? newestWidth : Header.NoAck;
             if (header.AckWidth == Header.NoAck) return;
             header.Ack = newest;

@@ -50,9 +50,8 @@ namespace Tightwire
         /// <summary>
         /// The id that this names in the body numbered `packet`, or `Baseline.NoId`.
         /// </summary>
-        public long IdFrom(long packet) =>
-            Age == 0 || Age >= packet || Piece >= Limits.Pieces
-                ? Baseline.NoId
-                : Baseline.IdOf(packet - Age, Piece);
+        public long IdFrom(long packet) => Age == 0 || Age >= packet || Piece >= Limits.Pieces
+                                               ? Baseline.NoId
+                                               : Baseline.IdOf(packet - Age, Piece);
     }
 }

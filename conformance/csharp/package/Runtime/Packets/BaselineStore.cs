@@ -61,8 +61,10 @@ namespace Tightwire
             while (low < high)
             {
                 int middle = (low + high) / 2;
-                if (held[middle].Id < id) low = middle + 1;
-                else high = middle;
+                if (held[middle].Id < id)
+                    low = middle + 1;
+                else
+                    high = middle;
             }
             return low;
         }

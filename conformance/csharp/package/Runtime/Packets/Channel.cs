@@ -112,9 +112,11 @@ namespace Tightwire
             checks.NoteAccepted(packet, header.Number);
             if (header.Number > window.Highest && header.AckWidth != Header.NoAck) TakeAck(header);
             window.Receive(header.Number);
-            var body = new ReceivedBody
-            {
-                Bytes = bytes, Number = header.Number, Width = header.Width, Packets = 1,
+            var body = new ReceivedBody {
+                Bytes = bytes,
+                Number = header.Number,
+                Width = header.Width,
+                Packets = 1,
             };
             bool clean = ReadBody(now, body, ref planBody);
             unpacker.Baselines.DropRetired(window);
@@ -127,8 +129,9 @@ namespace Tightwire
         private bool SendPacket(Bytes body, int limit)
         {
             long lag = NextNumber - highestAcknowledged;
-            var header =
-                new Header { Number = NextNumber, Width = lag < 64 ? 0 : lag < 32768 ? 1 : 2 };
+            var header = new Header { Number = NextNumber, Width = lag < 64      ? 0
+                                                                   : lag < 32768 ? 1
+                                                                                 : 2 };
             Acks.Fill(ref header, body.Length == 0, window);
             ByteBuffer packet = work.Packet;
             packet.Clear();
@@ -185,14 +188,16 @@ namespace Tightwire
         private bool ReadBody(long now, ReceivedBody body, ref Bytes planBody)
         {
             bool isPlanBody = Marker.Starts(body.Bytes, BodyKind.PlanRequest)
-                || Marker.Starts(body.Bytes, BodyKind.PlanChunk);
+                              || Marker.Starts(body.Bytes, BodyKind.PlanChunk);
             if (Marker.Starts(body.Bytes, BodyKind.Fragment))
             {
                 FragmentResult result = reassembly.Add(ref body);
                 if (result != FragmentResult.Joined) return result == FragmentResult.Taken;
             }
-            if (isPlanBody) planBody = body.Bytes;
-            else if (!unpacker.Unpack(body.Bytes, body.Number)) return false;
+            if (isPlanBody)
+                planBody = body.Bytes;
+            else if (!unpacker.Unpack(body.Bytes, body.Number))
+                return false;
             window.Keep(body.Number, body.Packets);
             Acks.NoteKeptBody(now, body, !isPlanBody && body.Bytes.Length > 0);
             return true;

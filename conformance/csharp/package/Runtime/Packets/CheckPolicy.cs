@@ -18,8 +18,9 @@ namespace Tightwire
 
         public bool IsWideForGood => Demands || peerDemands;
 
-        public bool RefusesNarrow(long highest) =>
-            suspicion >= RefusalLevel || (IsWideForGood && highest > highestNarrow + NarrowGrace);
+        public bool RefusesNarrow(long highest) => suspicion >= RefusalLevel
+                                                   || (IsWideForGood
+                                                       && highest > highestNarrow + NarrowGrace);
 
         /// <summary>True if this is the failure that makes the end demand wide checks.</summary>
         public bool NoteNarrowFailure()

@@ -18,8 +18,8 @@ namespace Tightwire
         public static long Range(int width) => 1L << (width == 0 ? 7 : 16 * width);
 
         /// <summary>The first number from `least` on that has these low bits.</summary>
-        public static long Expand(long lowBits, int width, long least) =>
-            least + ((lowBits - least) & (Range(width) - 1));
+        public static long Expand(long lowBits, int width,
+                                  long least) => least + ((lowBits - least) & (Range(width) - 1));
 
         /// <summary>Returns the header's size, or -1 if it is malformed.</summary>
         public static int Read(Bytes bytes, out Header header)
@@ -39,8 +39,10 @@ namespace Tightwire
             }
             else if (Width == 0 && AckWidth == 0)
             {
-                if (Run == 0) output.AddBigEndian(0x8000 | number << 7 | ack, 2);
-                else output.AddBigEndian(0xC00000 | number << 14 | ack << 7 | (uint)Run, 3);
+                if (Run == 0)
+                    output.AddBigEndian(0x8000 | number << 7 | ack, 2);
+                else
+                    output.AddBigEndian(0xC00000 | number << 14 | ack << 7 | (uint)Run, 3);
             }
             else
             {

@@ -27,7 +27,7 @@ namespace Tightwire
 
         public static bool IsWide(Bytes packet) => Starts(packet, Wide) || Starts(packet, Demand);
 
-        public static bool Starts(Bytes packet, byte marker) =>
-            packet.Length > 0 && packet[0] == marker;
+        public static bool Starts(Bytes packet, byte marker) => packet.Length > 0
+                                                                && packet[0] == marker;
     }
 }

@@ -54,10 +54,9 @@ namespace Tightwire
         private void Add(Bytes datagram, bool isLast, int room)
         {
             int size = datagram.Length;
-            Frame frame =
-                direction == null
-                    ? null
-                    : work.Scanner.Scan(direction, datagram, Limits.Cost, out size);
+            Frame frame = direction == null
+                              ? null
+                              : work.Scanner.Scan(direction, datagram, Limits.Cost, out size);
             int frameCost = frame?.Cost ?? 0;
             ulong stream = frame == null ? 0 : FrameMeasures.Stream(frame);
             if (pieces == Limits.Pieces || cost + frameCost > Limits.Cost
@@ -95,8 +94,8 @@ namespace Tightwire
             long packet = sink.NextNumber;
             Baseline baseline = baselines.Choose(stream, packet);
             BaselineName name = baseline == null
-                ? default(BaselineName)
-                : new BaselineName(packet - baseline.Packet, baseline.Piece);
+                                    ? default(BaselineName)
+                                    : new BaselineName(packet - baseline.Packet, baseline.Piece);
             var piece = new Piece { NamedId = name.IdFrom(packet) };
 
             StartKeptPiece(name, lengthFlag);
@@ -157,8 +156,8 @@ namespace Tightwire
                 work.ScanKept(direction, work.Piece.Content.Last(piece.KeptLength), Limits.Cost);
             if (kept == null) return;
             ulong keptStream = FrameMeasures.Stream(kept);
-            baselines.Add(
-                kept, id, keptStream, keptStream == stream ? piece.NamedId : Baseline.NoId);
+            baselines.Add(kept, id, keptStream,
+                          keptStream == stream ? piece.NamedId : Baseline.NoId);
         }
 
         private void SendBody()

@@ -37,9 +37,8 @@ namespace Tightwire
             for (piece = 0; reader.Left > 0; piece++)
             {
                 if (piece == Limits.Pieces) return false;
-                bool read = BodyKind.IsCoded(reader.Rest[0])
-                    ? ReadCoded(ref reader)
-                    : ReadPlain(ref reader);
+                bool read = BodyKind.IsCoded(reader.Rest[0]) ? ReadCoded(ref reader)
+                                                             : ReadPlain(ref reader);
                 if (!read) return false;
             }
             return true;
@@ -60,8 +59,8 @@ namespace Tightwire
             // A body's last byte is left out if it is zero, so one byte may be read past the end.
             if (frame.AddRoot(direction.Root) == null
                 || !work.Decoder.Decode(frame, baseline?.Frame, memory, packet, bits)
-                || bits.BytesRead > reader.Left + 1
-                || !work.Writer.Write(frame, out datagram) || !Deliver(datagram))
+                || bits.BytesRead > reader.Left + 1 || !work.Writer.Write(frame, out datagram)
+                || !Deliver(datagram))
             {
                 frame.Release();
                 return false;
@@ -92,14 +91,16 @@ namespace Tightwire
             }
             Bytes datagram;
             bool read = (first & BodyKind.HasLength) != 0
-                ? reader.Delimited(out datagram)
-                : reader.Take((ulong)reader.Left, out datagram);
+                            ? reader.Delimited(out datagram)
+                            : reader.Take((ulong)reader.Left, out datagram);
             if (!read || !Deliver(datagram)) return false;
             if (!isKept) return true;
 
             Frame frame = work.ScanKept(direction, datagram, costLeft);
-            if (frame == null) costLeft = 0;
-            else Keep(frame, name);
+            if (frame == null)
+                costLeft = 0;
+            else
+                Keep(frame, name);
             return true;
         }
 

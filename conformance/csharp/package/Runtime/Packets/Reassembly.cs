@@ -49,21 +49,26 @@ namespace Tightwire
             int index = body.Bytes[1], count = body.Bytes[2];
             if (index >= count || index >= body.Number) return FragmentResult.Rejected;
             Bytes part = body.Bytes.From(HeaderSize);
-            while (waiting.Count > 0 && (waitingBytes + part.Length > MaxWaitingBytes
-                || window.IsLate(waiting[0].First + waiting[0].Count - 1)))
+            while (waiting.Count > 0
+                   && (waitingBytes + part.Length > MaxWaitingBytes
+                       || window.IsLate(waiting[0].First + waiting[0].Count - 1)))
             {
                 RemoveAt(0);
             }
             long first = body.Number - index;
-            int start = Store(part, new Fragment
-            {
-                Number = body.Number, First = first, Count = count, Width = body.Width,
-            }) - index;
+            int start = Store(part,
+                              new Fragment {
+                                  Number = body.Number,
+                                  First = first,
+                                  Count = count,
+                                  Width = body.Width,
+                              })
+                        - index;
 
             // The numbers are distinct and in order, so if both ends are there, all are.
             bool complete = start >= 0 && start + count <= waiting.Count
-                && waiting[start].Number == first
-                && waiting[start + count - 1].Number == first + count - 1;
+                            && waiting[start].Number == first
+                            && waiting[start + count - 1].Number == first + count - 1;
             return complete ? Join(start, count, out body) : FragmentResult.Taken;
         }
 
@@ -92,9 +97,10 @@ namespace Tightwire
                 work.Joined.Add(new Bytes(fragment.Part, 0, fragment.Length));
                 RemoveAt(start);
             }
-            body = new ReceivedBody
-            {
-                Bytes = work.Joined.Content, Number = head.Number, Width = head.Width,
+            body = new ReceivedBody {
+                Bytes = work.Joined.Content,
+                Number = head.Number,
+                Width = head.Width,
                 Packets = count,
             };
             bool sound = agree && work.Joined.Length <= MaxBodyBytes;

@@ -16,14 +16,20 @@ namespace Tightwire
             states[0] = State.Received;
         }
 
-        private enum State : byte { Missing, Received, Kept }
+        private enum State : byte
+        {
+            Missing,
+            Received,
+            Kept
+        }
 
         public long Highest { get; private set; }
 
         public bool IsLate(long number) => number + Lateness < Highest;
 
-        public bool IsNew(long number) =>
-            number > Highest || (!IsLate(number) && states[number % Size] == State.Missing);
+        public bool IsNew(long number) => number > Highest
+                                          || (!IsLate(number)
+                                              && states[number % Size] == State.Missing);
 
         public void Receive(long number)
         {

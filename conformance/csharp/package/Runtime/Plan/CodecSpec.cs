@@ -2,11 +2,30 @@ namespace Tightwire
 {
     internal enum CodecKind
     {
-        Exact, Fixed, Grid, Integer, Minifloat, Constant, Common, CommonText, Cell,
-        SmallestThree, DroppedW, Euler, OneAxis,
+        Exact,
+        Fixed,
+        Grid,
+        Integer,
+        Minifloat,
+        Constant,
+        Common,
+        CommonText,
+        Cell,
+        SmallestThree,
+        DroppedW,
+        Euler,
+        OneAxis,
     }
 
-    internal enum NumberType { F32, F64, I32, U32, I64, U64 }
+    internal enum NumberType
+    {
+        F32,
+        F64,
+        I32,
+        U32,
+        I64,
+        U64
+    }
 
     /// <summary>A codec's parameters, as the plan gives them.</summary>
     internal sealed class CodecSpec

@@ -2,8 +2,19 @@ namespace Tightwire
 {
     internal enum FieldKind
     {
-        UInt32, Int32, SInt32, UInt64, SInt64, Fixed32, Fixed64, Text,
-        Inline, Message, Repeated, Packed, Embedded,
+        UInt32,
+        Int32,
+        SInt32,
+        UInt64,
+        SInt64,
+        Fixed32,
+        Fixed64,
+        Text,
+        Inline,
+        Message,
+        Repeated,
+        Packed,
+        Embedded,
     }
 
     /// <summary>A protobuf field, and the columns or the child that hold it.</summary>
@@ -69,8 +80,8 @@ namespace Tightwire
             EndPosition = positions.Take();
         }
 
-        public int PositionAt(int index) =>
-            index < Items.Length ? Items[index].Position : EndPosition;
+        public int PositionAt(int index) => index < Items.Length ? Items[index].Position
+                                                                 : EndPosition;
     }
 
     /// <summary>Numbers the places in a row where an exception can stand.</summary>

@@ -2,7 +2,13 @@ using System;
 
 namespace Tightwire
 {
-    internal enum NodeKind { Message, Element, Opaque, Layout }
+    internal enum NodeKind
+    {
+        Message,
+        Element,
+        Opaque,
+        Layout
+    }
 
     /// <summary>
     /// One kind of row. Its columns are its lanes, its text columns and its slots.
@@ -51,9 +57,8 @@ namespace Tightwire
             Clock = message.OptionalIndex(12);
             ClockIsFloat = message.Bool(13);
             ContextMap = message.Index(14);
-            RowCost = Math.Max(
-                Math.Max(Columns + Children.Length, FirstEscape - 1),
-                Math.Max(Codecs.Length, Parts.Length));
+            RowCost = Math.Max(Math.Max(Columns + Children.Length, FirstEscape - 1),
+                               Math.Max(Codecs.Length, Parts.Length));
         }
 
         public int Index { get; private set; }

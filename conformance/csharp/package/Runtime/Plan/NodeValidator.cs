@@ -8,8 +8,8 @@ namespace Tightwire
         private const int MaxItems = 16384;
         private const double MaxWeight = 18446744073709551616.0;
 
-        private static readonly NodeKind[] RecordContents =
-            { NodeKind.Message, NodeKind.Opaque, NodeKind.Layout };
+        private static readonly NodeKind[] RecordContents = { NodeKind.Message, NodeKind.Opaque,
+                                                              NodeKind.Layout };
 
         private readonly Node node;
         private readonly EntropyModel model;
@@ -23,10 +23,9 @@ namespace Tightwire
         public void Validate()
         {
             Require(node.Columns >= 1 && node.Columns <= MaxItems, "the number of columns");
-            Require(
-                node.Codecs.Length <= MaxItems && node.Children.Length <= MaxItems
-                    && node.FirstEscape - 1 <= MaxItems && node.Parts.Length <= 256,
-                "too large a node");
+            Require(node.Codecs.Length <= MaxItems && node.Children.Length <= MaxItems
+                        && node.FirstEscape - 1 <= MaxItems && node.Parts.Length <= 256,
+                    "too large a node");
             Require(model.HasMap(node.ContextMap), "no such context map");
             CheckLanes();
             Require(node.Clock < node.Lanes.Length, "a clock that is not a lane");
@@ -42,19 +41,18 @@ namespace Tightwire
             if (node.Kind == NodeKind.Element)
             {
                 Field[] fields = node.Fields.Items;
-                Require(
-                    fields.Length > 0 && Array.TrueForAll(fields, field => field.IsValue),
-                    "an element that is not made of values");
+                Require(fields.Length > 0 && Array.TrueForAll(fields, field => field.IsValue),
+                        "an element that is not made of values");
             }
             if (node.Kind == NodeKind.Opaque)
             {
-                Require(
-                    node.Lanes.Length > 0 && node.Lanes[0].IsText, "an opaque node without a text");
+                Require(node.Lanes.Length > 0 && node.Lanes[0].IsText,
+                        "an opaque node without a text");
             }
         }
 
-        private static void Require(bool holds, string problem) =>
-            PlanException.Require(holds, problem);
+        private static void Require(bool holds, string problem) => PlanException.Require(holds,
+                                                                                         problem);
 
         private static void CheckLaneList(int[] lanes, Node owner)
         {
@@ -74,11 +72,10 @@ namespace Tightwire
                 Require(index < coded.Length && !coded[index], "the order of lanes");
                 Lane lane = node.Lanes[index];
                 int gate = lane.Gate.Mask == 0 ? -1 : lane.Gate.Column;
-                int[] inputs =
-                    { gate, lane.Predictor.Sibling, lane.Context.Near, lane.Context.Far };
-                Require(
-                    Array.TrueForAll(inputs, i => i < 0 || (i < coded.Length && coded[i])),
-                    "a lane that depends on a later one");
+                int[] inputs = { gate, lane.Predictor.Sibling, lane.Context.Near,
+                                 lane.Context.Far };
+                Require(Array.TrueForAll(inputs, i => i < 0 || (i < coded.Length && coded[i])),
+                        "a lane that depends on a later one");
                 CheckLane(lane);
                 coded[index] = true;
             }
@@ -91,17 +88,15 @@ namespace Tightwire
 
         private void CheckLane(Lane lane)
         {
-            Require(
-                lane.Width <= 32 && lane.Period < 1 << 30
-                    && lane.Constants.Length <= 4 && lane.Dictionary.Length <= 256,
-                "a lane's limits");
+            Require(lane.Width <= 32 && lane.Period < 1 << 30 && lane.Constants.Length <= 4
+                        && lane.Dictionary.Length <= 256,
+                    "a lane's limits");
             Require(model.HasMap(lane.ContextMap), "no such context map");
             Predictor predictor = lane.Predictor;
-            Require(
-                predictor.Trend.Length == 3 && Array.TrueForAll(predictor.Trend, IsWeight)
-                    && IsWeight(predictor.SiblingChange) && IsWeight(predictor.SiblingTrend)
-                    && IsWeight(predictor.SiblingRate),
-                "a predictor's weights");
+            Require(predictor.Trend.Length == 3 && Array.TrueForAll(predictor.Trend, IsWeight)
+                        && IsWeight(predictor.SiblingChange) && IsWeight(predictor.SiblingTrend)
+                        && IsWeight(predictor.SiblingRate),
+                    "a predictor's weights");
         }
 
         private void CheckCodec(CodecSpec spec)
@@ -118,10 +113,9 @@ namespace Tightwire
             uint lastTag = 7;
             foreach (Field field in fields.Items)
             {
-                Require(
-                    node.Kind == NodeKind.Element
-                        || (field.Tag > lastTag && field.Tag < uint.MaxValue),
-                    "tags that do not ascend");
+                Require(node.Kind == NodeKind.Element
+                            || (field.Tag > lastTag && field.Tag < uint.MaxValue),
+                        "tags that do not ascend");
                 lastTag = field.Tag;
                 CheckField(field);
             }
@@ -133,25 +127,17 @@ namespace Tightwire
             CheckColumns(field.Present.Column, 1);
             switch (field.Kind)
             {
-                case FieldKind.Text:
-                    CheckText(field.Column, field.TextColumn);
-                    break;
-                case FieldKind.Inline:
-                    CheckFields(field.Fields);
-                    break;
-                case FieldKind.Message:
-                    CheckChild(field.Child, NodeKind.Message);
-                    break;
-                case FieldKind.Repeated:
-                    CheckChild(field.Child, NodeKind.Message, NodeKind.Element);
-                    break;
-                case FieldKind.Packed:
-                    CheckChild(field.Child, NodeKind.Element);
-                    break;
-                case FieldKind.Embedded:
-                    CheckChild(field.Child, NodeKind.Opaque);
-                    CheckCases(field.Cases, NodeKind.Message);
-                    break;
+            case FieldKind.Text: CheckText(field.Column, field.TextColumn); break;
+            case FieldKind.Inline: CheckFields(field.Fields); break;
+            case FieldKind.Message: CheckChild(field.Child, NodeKind.Message); break;
+            case FieldKind.Repeated:
+                CheckChild(field.Child, NodeKind.Message, NodeKind.Element);
+                break;
+            case FieldKind.Packed: CheckChild(field.Child, NodeKind.Element); break;
+            case FieldKind.Embedded:
+                CheckChild(field.Child, NodeKind.Opaque);
+                CheckCases(field.Cases, NodeKind.Message);
+                break;
             }
         }
 
@@ -162,10 +148,10 @@ namespace Tightwire
             foreach (BitField bits in part.Bits) CheckColumns(bits.Column, 1);
             if (part.LengthPart >= 0)
             {
-                Require(
-                    part.LengthPart < index && node.Parts[part.LengthPart].Kind == PartKind.Number
-                        && part.LengthBits < node.Parts[part.LengthPart].Bits.Length,
-                    "a length that is not an earlier number");
+                Require(part.LengthPart < index
+                            && node.Parts[part.LengthPart].Kind == PartKind.Number
+                            && part.LengthBits < node.Parts[part.LengthPart].Bits.Length,
+                        "a length that is not an earlier number");
             }
             if (part.Kind == PartKind.Number)
             {
@@ -186,13 +172,12 @@ namespace Tightwire
             }
         }
 
-        private void CheckColumns(int first, int count) =>
-            Require(first + count <= node.Columns, "no such column");
+        private void CheckColumns(int first, int count) => Require(first + count <= node.Columns,
+                                                                   "no such column");
 
         private void CheckText(int lane, int textColumn) =>
-            Require(
-                lane < node.Lanes.Length && node.Lanes[lane].TextColumn == textColumn,
-                "a text without a text lane");
+            Require(lane < node.Lanes.Length && node.Lanes[lane].TextColumn == textColumn,
+                    "a text without a text lane");
 
         private void CheckCases(Case[] cases, params NodeKind[] kinds)
         {
@@ -201,9 +186,8 @@ namespace Tightwire
         }
 
         private void CheckChild(int index, params NodeKind[] kinds) =>
-            Require(
-                index < node.Children.Length
-                    && Array.IndexOf(kinds, node.Children[index].Node.Kind) >= 0,
-                "a child that is missing or of the wrong kind");
+            Require(index < node.Children.Length
+                        && Array.IndexOf(kinds, node.Children[index].Node.Kind) >= 0,
+                    "a child that is missing or of the wrong kind");
     }
 }

@@ -1,6 +1,15 @@
 namespace Tightwire
 {
-    internal enum PartKind { Number, Bytes, Body, Repeat, Choice, Pad, Align }
+    internal enum PartKind
+    {
+        Number,
+        Bytes,
+        Body,
+        Repeat,
+        Choice,
+        Pad,
+        Align
+    }
 
     /// <summary>One step of a layout. Optional numbers are -1 if absent.</summary>
     internal sealed class Part

@@ -23,13 +23,12 @@ namespace Tightwire
             Id = envelope.UInt64(4);
             PlanException.Require(envelope.UInt32(1) == Magic, "not a plan file");
             PlanException.Require(envelope.UInt32(2) == Limits.FormatVersion, "another version");
-            PlanException.Require(
-                Id == (SipKey.Zero.Hash(Limits.FormatVersion, body) | 1), "damaged");
+            PlanException.Require(Id == (SipKey.Zero.Hash(Limits.FormatVersion, body) | 1),
+                                  "damaged");
 
             var message = new ProtoMessage(body);
-            Model = new EntropyModel(
-                message.Messages(2, table => table.PackedIndexes(1)),
-                message.Repeated(3, map => map));
+            Model = new EntropyModel(message.Messages(2, table => table.PackedIndexes(1)),
+                                     message.Repeated(3, map => map));
             Nodes = message.Messages(1, node => new Node(node));
             PlanException.Require(Nodes.Length <= 65536, "too many nodes");
             for (int i = 0; i < Nodes.Length; i++) Nodes[i].Resolve(this, i);
@@ -39,10 +38,9 @@ namespace Tightwire
             ToClient = message.Has(5) ? new Direction(this, message.Message(5)) : null;
             ExceptionNode = NodeAt(message.Index(6));
             Lane[] lanes = ExceptionNode.Lanes;
-            PlanException.Require(
-                ExceptionNode.Children.Length == 0 && lanes.Length == 3
-                    && !lanes[0].IsText && !lanes[1].IsText && lanes[2].IsText,
-                "the exception node's shape");
+            PlanException.Require(ExceptionNode.Children.Length == 0 && lanes.Length == 3
+                                      && !lanes[0].IsText && !lanes[1].IsText && lanes[2].IsText,
+                                  "the exception node's shape");
 
             // For tools, and only checked.
             message.UInt32(7);

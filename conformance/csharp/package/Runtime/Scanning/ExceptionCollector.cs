@@ -88,9 +88,11 @@ namespace Tightwire
         private void Note(Row row, int position, int length)
         {
             Arrays.Reserve(ref entries, Count + 1);
-            entries[Count++] = new Entry
-            {
-                Row = row, Position = position, Start = store.Length - length, Length = length,
+            entries[Count++] = new Entry {
+                Row = row,
+                Position = position,
+                Start = store.Length - length,
+                Length = length,
             };
         }
 

@@ -48,10 +48,13 @@ namespace Tightwire
             }
         }
 
-        private static bool IsZigzag(FieldKind kind) =>
-            kind == FieldKind.SInt32 || kind == FieldKind.SInt64;
+        private static bool IsZigzag(FieldKind kind) => kind == FieldKind.SInt32
+                                                        || kind == FieldKind.SInt64;
 
-        private static ulong Extend(FieldKind kind, uint cell) =>
-            kind == FieldKind.Int32 || kind == FieldKind.SInt32 ? (ulong)(int)cell : cell;
+        private static ulong Extend(FieldKind kind, uint cell) => kind == FieldKind.Int32
+                                                                          || kind
+                                                                                 == FieldKind.SInt32
+                                                                      ? (ulong)(int)cell
+                                                                      : cell;
     }
 }

@@ -57,8 +57,8 @@ namespace Tightwire
         public Table AddRoot(Node node) => AddTable(node, null, 0, 1);
 
         /// <summary>Null past a limit.</summary>
-        public Table AddExceptions(long rows) =>
-            Exceptions = AddTable(Plan.ExceptionNode, null, 0, rows);
+        public Table AddExceptions(long rows) => Exceptions = AddTable(Plan.ExceptionNode, null, 0,
+                                                                       rows);
 
         /// <summary>
         /// Adds rows of zeros to a child's table, and returns that. Null past a limit.
@@ -106,8 +106,8 @@ namespace Tightwire
             return fits ? store.Slice((int)start, (int)length) : Bytes.Empty;
         }
 
-        public Bytes Text(Table table, int row, Lane lane) =>
-            Text(table.Cells, table.Start(row), lane.Index, lane.TextColumn);
+        public Bytes Text(Table table, int row, Lane lane) => Text(table.Cells, table.Start(row),
+                                                                   lane.Index, lane.TextColumn);
 
         /// <summary>Copies a text into the frame, and sets both of its cells.</summary>
         public void SetText(Table table, int row, Lane lane, Bytes text)
@@ -166,7 +166,7 @@ namespace Tightwire
 
         public int Site => Table.FirstSite + Index;
 
-        public static Row LastOf(Table table) =>
-            new Row(table, table.Rows - 1, table.Start(table.Rows - 1));
+        public static Row LastOf(Table table) => new Row(table, table.Rows - 1,
+                                                         table.Start(table.Rows - 1));
     }
 }

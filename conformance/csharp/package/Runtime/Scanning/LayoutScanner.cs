@@ -20,9 +20,12 @@ namespace Tightwire
             {
                 Bytes rest = bytes.From(used);
                 int taken;
-                if (part.Kind == PartKind.Number) taken = ScanNumber(row, part, rest);
-                else if (part.IsPadding) taken = ScanZeros(part.PaddingAfter(used), rest);
-                else taken = ScanExtent(row, part, used, rest);
+                if (part.Kind == PartKind.Number)
+                    taken = ScanNumber(row, part, rest);
+                else if (part.IsPadding)
+                    taken = ScanZeros(part.PaddingAfter(used), rest);
+                else
+                    taken = ScanExtent(row, part, used, rest);
                 if (taken < 0) return -1;
                 used += taken;
             }
@@ -33,10 +36,8 @@ namespace Tightwire
         {
             var reader = new ByteReader(rest);
             ulong value;
-            bool read =
-                part.Size == 0
-                    ? reader.CanonicalVarint(out value)
-                    : reader.Fixed(part.Size, out value);
+            bool read = part.Size == 0 ? reader.CanonicalVarint(out value)
+                                       : reader.Fixed(part.Size, out value);
             if (!read) return -1;
             if (part.Size != 0 && part.BigEndian) value = rest.BigEndian(0, part.Size);
             ulong unclaimed = value;

@@ -55,8 +55,8 @@ namespace Tightwire
             int size = output.Length - start;
             if (part.FixedSize >= 0 && size != part.FixedSize) return false;
             return part.LengthPart < 0
-                || RewriteLength(
-                    row, record, index, (uint)(part.LengthFromStart ? used + size : size));
+                   || RewriteLength(row, record, index,
+                                    (uint)(part.LengthFromStart ? used + size : size));
         }
 
         private bool WriteContent(Row row, Part part)
@@ -105,9 +105,12 @@ namespace Tightwire
                 value |= (ulong)source.Cells[row.At + bits.Column] << bits.Shift & bits.Mask;
             }
             number.Clear();
-            if (part.Size == 0) number.AddVarint(value);
-            else if (part.BigEndian) number.AddBigEndian(value, part.Size);
-            else number.AddLittleEndian(value, part.Size);
+            if (part.Size == 0)
+                number.AddVarint(value);
+            else if (part.BigEndian)
+                number.AddBigEndian(value, part.Size);
+            else
+                number.AddLittleEndian(value, part.Size);
             return number.Content;
         }
     }

@@ -12,7 +12,12 @@ namespace Tightwire
             this.scanner = scanner;
         }
 
-        private enum Outcome { Taken, Irregular, Failed }
+        private enum Outcome
+        {
+            Taken,
+            Irregular,
+            Failed
+        }
 
         public bool Scan(Row row, FieldList list, Bytes message)
         {
@@ -26,9 +31,9 @@ namespace Tightwire
                 ulong tag;
                 int index = reader.CanonicalVarint(out tag) ? cursor : fields.Length;
                 while (index < fields.Length && fields[index].Tag != tag) index++;
-                Outcome outcome = index < fields.Length
-                    ? ScanField(row, fields[index], ref reader, message, exceptionsAtLastField)
-                    : Outcome.Irregular;
+                Outcome outcome = index < fields.Length ? ScanField(row, fields[index], ref reader,
+                                                                    message, exceptionsAtLastField)
+                                                        : Outcome.Irregular;
                 if (outcome == Outcome.Failed) return false;
                 if (outcome == Outcome.Taken)
                 {
@@ -39,8 +44,8 @@ namespace Tightwire
                 reader = start;
                 WireField stray;
                 if (!reader.Field(out stray)) return false;
-                scanner.Exceptions.Add(
-                    row, ExceptionPosition(row, list, cursor), reader.Since(start));
+                scanner.Exceptions.Add(row, ExceptionPosition(row, list, cursor),
+                                       reader.Since(start));
                 cursor = NoteKnownField(row, fields, cursor, stray.Number);
             }
             return true;
@@ -49,8 +54,8 @@ namespace Tightwire
         private static int ExceptionPosition(Row row, FieldList list, int cursor)
         {
             bool afterRows = cursor < list.Items.Length
-                && list.Items[cursor].Kind == FieldKind.Repeated
-                && row.Table.Cells[row.At + list.Items[cursor].Column] != 0;
+                             && list.Items[cursor].Kind == FieldKind.Repeated
+                             && row.Table.Cells[row.At + list.Items[cursor].Column] != 0;
             return list.PositionAt(afterRows ? cursor + 1 : cursor);
         }
 
@@ -64,8 +69,10 @@ namespace Tightwire
             while (reader.Left > 0 && reader.Field(out other))
             {
                 if (other.Tag != field.SelectorTag) continue;
-                if (other.WireType == ByteReader.DelimitedType) name = AfterLastSlash(other.Bytes);
-                else number = other.Value;
+                if (other.WireType == ByteReader.DelimitedType)
+                    name = AfterLastSlash(other.Bytes);
+                else
+                    number = other.Value;
             }
             foreach (Case item in field.Cases)
             {
@@ -114,8 +121,8 @@ namespace Tightwire
             return cursor;
         }
 
-        private Outcome ScanField(
-            Row row, Field field, ref ByteReader reader, Bytes message, int firstLooseException)
+        private Outcome ScanField(Row row, Field field, ref ByteReader reader, Bytes message,
+                                  int firstLooseException)
         {
             if (field.IsValue)
             {
@@ -129,16 +136,14 @@ namespace Tightwire
             if (!reader.Delimited(out content)) return Outcome.Irregular;
             switch (field.Kind)
             {
-                case FieldKind.Inline:
-                    field.Present.Set(row.Table.Cells, row.At);
-                    return Scan(row, field.Fields, content) ? Outcome.Taken : Outcome.Failed;
-                case FieldKind.Packed:
-                    return ScanPacked(row, field, content);
-                case FieldKind.Embedded:
-                    scanner.HasEmbedded = true;
-                    return ScanSingleChild(row, PickChild(field, message), content);
-                default:
-                    return ScanSingleChild(row, field.Child, content);
+            case FieldKind.Inline:
+                field.Present.Set(row.Table.Cells, row.At);
+                return Scan(row, field.Fields, content) ? Outcome.Taken : Outcome.Failed;
+            case FieldKind.Packed: return ScanPacked(row, field, content);
+            case FieldKind.Embedded:
+                scanner.HasEmbedded = true;
+                return ScanSingleChild(row, PickChild(field, message), content);
+            default: return ScanSingleChild(row, field.Child, content);
             }
         }
 
@@ -169,18 +174,16 @@ namespace Tightwire
             return scanner.ScanChild(row, child, content) < 0 ? Outcome.Failed : Outcome.Taken;
         }
 
-        private Outcome ScanRepeated(
-            Row row, Field field, ref ByteReader reader, int firstLooseException)
+        private Outcome ScanRepeated(Row row, Field field, ref ByteReader reader,
+                                     int firstLooseException)
         {
             uint count = row.Table.Cells[row.At + field.Column];
             Node node = row.Table.Node.Children[field.Child].Node;
             bool isElement = node.Kind == NodeKind.Element;
             ByteReader start = reader;
             Bytes content = Bytes.Empty;
-            bool regular =
-                isElement
-                    ? SkipElement(node, field.Tag, ref reader)
-                    : reader.Delimited(out content);
+            bool regular = isElement ? SkipElement(node, field.Tag, ref reader)
+                                     : reader.Delimited(out content);
             if (!regular || count == field.Span) return Outcome.Irregular;
 
             Table table = scanner.Frame.AddChildRows(row.Table, field.Child, 1);
@@ -188,8 +191,10 @@ namespace Tightwire
             Row added = Row.LastOf(table);
             row.Table.Cells[row.At + field.Column] = count + 1;
             if (count != 0) scanner.Exceptions.MoveBefore(added, firstLooseException);
-            if (isElement) FillElement(added, true, ref start);
-            else if (!Scan(added, node.Fields, content)) return Outcome.Failed;
+            if (isElement)
+                FillElement(added, true, ref start);
+            else if (!Scan(added, node.Fields, content))
+                return Outcome.Failed;
             return Outcome.Taken;
         }
 

@@ -30,25 +30,23 @@ namespace Tightwire
         {
             uint[] cells = source.Cells;
             bool present = field.IsValue && field.Present.Mask == 0
-                ? Cell.Load(cells, row.At + field.Column, field.Cells) != 0
-                : field.Present.Holds(cells, row.At);
+                               ? Cell.Load(cells, row.At + field.Column, field.Cells) != 0
+                               : field.Present.Holds(cells, row.At);
             if (!present) return true;
             switch (field.Kind)
             {
-                case FieldKind.Inline:
-                    int start = OpenDelimited(field.Tag);
-                    return Write(row, field.Fields) && CloseDelimited(start);
-                case FieldKind.Message:
-                case FieldKind.Repeated:
-                    return WriteChildren(row, field.Tag, field.Child);
-                case FieldKind.Embedded:
-                    return WriteChildren(row, field.Tag, EmbeddedChild(row, field));
-                case FieldKind.Packed:
-                    return WritePacked(row, field);
-                default:
-                    output.AddVarint(field.Tag);
-                    FieldValues.Write(field, source.Frame, cells, row.At, output);
-                    return true;
+            case FieldKind.Inline:
+                int start = OpenDelimited(field.Tag);
+                return Write(row, field.Fields) && CloseDelimited(start);
+            case FieldKind.Message:
+            case FieldKind.Repeated: return WriteChildren(row, field.Tag, field.Child);
+            case FieldKind.Embedded:
+                return WriteChildren(row, field.Tag, EmbeddedChild(row, field));
+            case FieldKind.Packed: return WritePacked(row, field);
+            default:
+                output.AddVarint(field.Tag);
+                FieldValues.Write(field, source.Frame, cells, row.At, output);
+                return true;
             }
         }
 

@@ -51,8 +51,9 @@ namespace Tightwire
             return exists;
         }
 
-        public uint ChildRows(Row parent, int child) =>
-            parent.Table.Node.Children[child].RowCount(Cells, parent.At);
+        public uint ChildRows(Row parent,
+                              int child) => parent.Table.Node.Children[child].RowCount(Cells,
+                                                                                       parent.At);
 
         /// <summary>Writes the row's exception at `position`, if it has one.</summary>
         public void WriteException(Row row, int position, ByteBuffer output)
@@ -63,19 +64,22 @@ namespace Tightwire
             while (low < high)
             {
                 int middle = (low + high) / 2;
-                if (places[middle] < place) low = middle + 1;
-                else high = middle;
+                if (places[middle] < place)
+                    low = middle + 1;
+                else
+                    high = middle;
             }
             if (places[low] == place) output.Add(ExceptionBytes(low));
         }
 
         private static long Place(long site, uint position) => site << 32 | position;
 
-        private Row RowOf(Table table, int index) =>
-            new Row(table, index, tableStarts[table.Index] + table.Start(index));
+        private Row RowOf(Table table,
+                          int index) => new Row(table, index,
+                                                tableStarts[table.Index] + table.Start(index));
 
-        private Bytes ExceptionBytes(int index) =>
-            Frame.Text(Frame.Exceptions, index, Frame.Exceptions.Node.Lanes[2]);
+        private Bytes ExceptionBytes(int index) => Frame.Text(Frame.Exceptions, index,
+                                                              Frame.Exceptions.Node.Lanes[2]);
 
         private void RestoreTable(Table table, int start)
         {

@@ -52,13 +52,11 @@ namespace Tightwire
             Node node = row.Table.Node;
             switch (node.Kind)
             {
-                case NodeKind.Layout:
-                    return layouts.Scan(row, bytes);
-                case NodeKind.Opaque:
-                    Frame.SetText(row.Table, row.Index, node.Lanes[0], bytes);
-                    return bytes.Length;
-                default:
-                    return messages.Scan(row, node.Fields, bytes) ? bytes.Length : -1;
+            case NodeKind.Layout: return layouts.Scan(row, bytes);
+            case NodeKind.Opaque:
+                Frame.SetText(row.Table, row.Index, node.Lanes[0], bytes);
+                return bytes.Length;
+            default: return messages.Scan(row, node.Fields, bytes) ? bytes.Length : -1;
             }
         }
 

@@ -34,14 +34,11 @@ namespace Tightwire
             Node node = row.Table.Node;
             switch (node.Kind)
             {
-                case NodeKind.Layout:
-                    return layouts.Write(row);
-                case NodeKind.Opaque:
-                    Output.Add(
-                        Source.Frame.Text(Source.Cells, row.At, 0, node.Lanes[0].TextColumn));
-                    return Fits;
-                default:
-                    return messages.Write(row, node.Fields);
+            case NodeKind.Layout: return layouts.Write(row);
+            case NodeKind.Opaque:
+                Output.Add(Source.Frame.Text(Source.Cells, row.At, 0, node.Lanes[0].TextColumn));
+                return Fits;
+            default: return messages.Write(row, node.Fields);
             }
         }
     }

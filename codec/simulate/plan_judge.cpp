@@ -1,0 +1,85 @@
+#include "codec/simulate/plan_judge.hpp"
+
+#include <algorithm>
+
+#include "codec/transcode/layout_scanner.hpp"
+
+namespace tightwire {
+namespace {
+
+std::vector<Number> value_in(const BoundCodec& bound, Row row) {
+  std::vector<Cell> cells;
+  for (std::size_t i = 0; i < bound.codec.value_cells; ++i)
+    cells.push_back(row[bound.value_column + i]);
+  std::vector<Number> numbers = numbers_in(bound.codec, cells);
+  for (const OptionalPart& part : bound.optional_parts) {
+    const std::array preset{static_cast<Cell>(part.default_bits),
+                            static_cast<Cell>(part.default_bits >> 32)};
+    if (!row.holds(part.present)) numbers[part.part] = numbers_in(bound.codec, preset)[0];
+  }
+  return numbers;
+}
+
+}  // namespace
+
+std::string PlanJudge::compare(Direction direction, Bytes sent, Bytes got) {
+  const DirectionPlan* const model = plan_.model_of(direction);
+  const auto scan = [&](Bytes datagram, Side& side) {
+    side.frame.clear();
+    return scan_datagram(plan_, plan_.nodes[model->root], datagram, side.sheets, side.frame);
+  };
+  if (model == nullptr || !scan(sent, sent_))
+    return std::ranges::equal(sent, got) ? "" : "a datagram that the plan does not model differs";
+  if (got.empty() &&
+      plan_.nodes[model->root].kind == NodeKind::message) {  // All of it rounded to zero.
+    got_.sheets.clear();
+    (void)got_.sheets.add_row(*got_.sheets.add_root(plan_.nodes[model->root]));
+  } else if (!scan(got, got_)) {
+    return sent_.sheets.exceptions.empty() ? "it does not fit the plan" : "";
+  }
+
+  // A field that rounds to zero and is left out can bring a later, misplaced one into order.
+  const auto text_in = [](const Side& side) {
+    return [&side](const Exception& each) {
+      return as_text(side.frame.text_at(each.offset, each.length));
+    };
+  };
+  if (!std::ranges::equal(sent_.sheets.exceptions, got_.sheets.exceptions, {}, text_in(sent_),
+                          text_in(got_))) {
+    return sent_.sheets.exceptions.empty() ? "it has gained a field" : "";
+  }
+  return compare_sheets(sent_.sheets[0], got_.sheets[0]);
+}
+
+std::string PlanJudge::compare_sheets(const Sheet& sent, const Sheet& got) {
+  const Node& node = *sent.node;
+  std::string fault = sent.rows == got.rows ? "" : node.name + " has another count";
+  for (std::size_t row = 0; row < sent.rows && fault.empty(); ++row) {
+    fault = compare_rows(node, {sent.cells + row, sent.stride}, {got.cells + row, got.stride});
+  }
+  for (std::size_t child = 0; child < node.children.size() && fault.empty(); ++child) {
+    if (sent.children[child] != 0 && got.children[child] != 0)
+      fault = compare_sheets(sent_.sheets[sent.children[child]], got_.sheets[got.children[child]]);
+  }
+  return fault;
+}
+
+std::string PlanJudge::compare_rows(const Node& node, Row sent, Row got) {
+  for (std::size_t index = 0; index < node.lane_count; ++index) {
+    const Lane& lane = node.lanes[index];
+    const bool has_same_text = lane.text_column == none ||
+                               as_text(sent_.frame.text_at(sent[lane.text_column], sent[index])) ==
+                                   as_text(got_.frame.text_at(got[lane.text_column], got[index]));
+    if (sent[index] != got[index] || !has_same_text) return lane.name + " differs";
+  }
+  for (const BoundCodec& bound : node.codecs) {
+    const CodecKind kind = bound.codec.kind;
+    if (kind == CodecKind::common || kind == CodecKind::common_text || kind == CodecKind::cell)
+      continue;
+    std::string fault = errors.judge(bound, value_in(bound, sent), value_in(bound, got));
+    if (!fault.empty()) return fault;
+  }
+  return "";
+}
+
+}  // namespace tightwire

@@ -1,0 +1,21 @@
+if(NOT TIGHTWIRE_TESTS AND NOT TIGHTWIRE_LIBFUZZER)
+  return()
+endif()
+
+add_library(tightwire_fuzz_targets STATIC
+  targets/codec_targets.cpp targets/file_targets.cpp targets/games.cpp targets/session_target.cpp
+  targets/targets.cpp)
+target_link_libraries(tightwire_fuzz_targets PUBLIC tightwire_tools)
+target_compile_options(tightwire_fuzz_targets PRIVATE ${off_the_packet_path})
+
+if(TIGHTWIRE_TESTS)
+  tightwire_test(fuzz_test SOURCES replay_test.cpp LIBRARIES tightwire_fuzz_targets)
+endif()
+
+if(TIGHTWIRE_LIBFUZZER)
+  add_executable(tightwire-fuzzer fuzzer.cpp)
+  target_link_libraries(tightwire-fuzzer PRIVATE tightwire_fuzz_targets)
+  target_link_options(tightwire-fuzzer PRIVATE -fsanitize=fuzzer)
+  install(TARGETS tightwire-fuzzer DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tightwire COMPONENT fuzz)
+  install(PROGRAMS campaign TYPE BIN RENAME tightwire-fuzz COMPONENT fuzz)
+endif()

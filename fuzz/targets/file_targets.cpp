@@ -1,0 +1,110 @@
+// Files must load or be refused cleanly, and what loads must be safe to run.
+
+#include <utility>
+
+#include "codec/compile/build/draft.hpp"
+#include "codec/simulate/temporary_folder.hpp"
+#include "conformance/runner/runner.hpp"
+#include "fuzz/targets/games.hpp"
+#include "fuzz/targets/targets.hpp"
+#include "tools/capture/capture.hpp"
+#include "tools/cli/proxy_options.hpp"
+#include "tools/report/field_table.hpp"
+
+namespace tightwire::fuzz {
+namespace {
+
+const TemporaryFolder& folder() {
+  static const TemporaryFolder made;
+  return made;
+}
+
+/// Changes a few bytes of a serialized message, and keeps the length of each varint.
+void mutate(std::string& message, Choices& choices) {
+  for (std::size_t changes = 1 + choices.below(4); changes > 0; --changes) {
+    char& byte = message[choices.below(message.size())];
+    byte = static_cast<char>((byte & 0x80) |
+                             (choices.one_in(2) ? choices.below(12) : choices.below(128)));
+  }
+}
+
+}  // namespace
+
+void plan(Bytes input) {
+  static Workspace work;
+  Choices choices(0, input);
+  const std::size_t index = choices.below(game_count);
+  pb::PlanFile file;
+  const ByteBuffer& original = game_at(index, true).plan->file;
+  promise(file.ParseFromArray(original.data(), static_cast<int>(original.size())),
+          "libprotobuf cannot read a plan");
+  mutate(*file.mutable_body(), choices);
+  file.set_id(Plan::id_of(as_bytes(file.body())));
+  std::shared_ptr<const Plan> loaded;
+  try {
+    const std::string mutated = file.SerializeAsString();
+    loaded = Plan::load(index == 0 ? choices.rest() : as_bytes(mutated));
+  } catch (const PlanError&) {
+    return;
+  }
+  (void)format_field_table(*loaded);
+  // Such a plan may restore nonsense, so this is no comparison for another implementation.
+  Simulation::Recorder* const recorder = std::exchange(Simulation::recorder, nullptr);
+  check_hostile_peer(loaded, Direction::to_client, traffic_for(index, true, choices, 16), choices,
+                     work);
+  Simulation::recorder = recorder;
+}
+
+void profile(Bytes input) try {
+  static Workspace work;
+  const std::string_view text = as_text(input);
+  const std::size_t cut = std::min(text.find('\0'), text.size());
+  const std::string proto(text.substr(std::min(cut + 1, text.size())));
+  if (proto.find("import") != std::string::npos || proto.size() > 2000)
+    return;  // Those would reach the disk, or only be slow.
+  const Game game(proto, std::string(text.substr(0, cut)), "M0");
+  Choices choices(input.size());
+  (void)format_field_table(*game.plan);
+  check_hostile_peer(game.plan, Direction::to_client,
+                     traffic_for(written_game_count + choices.below(8), true, choices, 4), choices,
+                     work);
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+}
+
+void config(Bytes input) try {
+  static const std::string plan_file =
+      folder().write("game.plan", as_text(game_at(0, false).plan->file));
+  if (as_text(input).find_first_of("/\\") != std::string_view::npos)
+    return;  // Its paths stay in the folder.
+  const std::string file = folder().write("config.toml", as_text(input));
+  for (const Mode mode : {Mode::serve, Mode::connect}) {
+    const Settings settings =
+        load_settings(mode, {{"config", {file}}, {"state-dir", {folder() / "state"}}});
+    promise(!settings.routes.empty() && settings.workers >= 1 &&
+                settings.sizes.shared >= PacketSizes::least &&
+                settings.sizes.whole >= settings.sizes.shared && settings.idle_timeout > Time() &&
+                settings.handshakes_per_second >= 1,
+            "settings that loaded are out of range");
+  }
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+}
+
+void capture(Bytes input) try {
+  std::size_t bytes = 0;
+  read_game_traffic(folder().write("capture", as_text(input)), 7777,
+                    [&](const GameDatagram& datagram) {
+                      bytes += ByteBuffer(datagram.payload.begin(), datagram.payload.end()).size();
+                      promise(datagram.payload.size() <= max_datagram_size && bytes <= input.size(),
+                              "a capture gave more than it holds");
+                    });
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+}
+
+void vectors(Bytes input) try {
+  static const std::unique_ptr<Adapter> adapter = make_builtin_adapter();
+  for (const Vector& vector : parse_vectors(as_text(input), "fuzz.json"))
+    (void)run_vector(vector, *adapter);
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+}
+
+}  // namespace tightwire::fuzz

@@ -1,0 +1,15 @@
+# shellcheck shell=bash disable=SC2154
+# "tools/dev lint": the formatter and the linter of each language, on all code.
+
+need clang-format-19 clang-tidy-19 black flake8 mypy shellcheck "${test_packages[@]}" "${bench_packages[@]}"
+
+sources '*.cpp' '*.hpp' '*.h' '*.c' '*.cs' '*.proto' | xargs clang-format-19 --dry-run --Werror
+python_sources | xargs black --quiet --check --diff --line-length 100
+python_sources | xargs flake8 --max-line-length 100 --extend-ignore E203
+python_sources | xargs -n 1 mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy
+sources '*.sh' tools/dev .ci/run '*.bash' | xargs shellcheck
+
+# clang-tidy spends its time in the libraries' headers, so it takes each target's sources as one unit.
+configure release -B build/lint -DTIGHTWIRE_TESTS=ON -DTIGHTWIRE_BENCH=ON
+build lint tightwire_plan_proto arena_proto
+tools/scripts/tidy.py build/lint
