@@ -5,6 +5,7 @@ option(TIGHTWIRE_PROGRAM "Build the tightwire program, and not the library alone
 option(TIGHTWIRE_TESTS "Build the tests" OFF)
 option(TIGHTWIRE_BENCH "Build the benchmarks" OFF)
 option(TIGHTWIRE_LIBFUZZER "Link the fuzz targets with libFuzzer; needs clang" OFF)
+option(TIGHTWIRE_UNITY "Compile the runtime as one unit, which makes it faster" ON)
 option(TIGHTWIRE_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

@@ -15,7 +15,7 @@ add_library(tightwire_runtime STATIC
   link/unpacker.cpp)
 
 # As one unit, so that the compiler can inline along the packet path.
-set_target_properties(tightwire_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(tightwire_runtime PROPERTIES UNITY_BUILD ${TIGHTWIRE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(${kernels} plan/message_view.cpp plan/plan.cpp plan/validate.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

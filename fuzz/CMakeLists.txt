@@ -8,12 +8,15 @@ add_library(tightwire_fuzz_targets STATIC
 target_link_libraries(tightwire_fuzz_targets PUBLIC tightwire_tools)
 target_compile_options(tightwire_fuzz_targets PRIVATE ${off_the_packet_path})
 
+add_library(tightwire_fuzzer_main OBJECT fuzzer.cpp)
+target_link_libraries(tightwire_fuzzer_main PUBLIC tightwire_fuzz_targets)
+
 if(TIGHTWIRE_TESTS)
   tightwire_test(fuzz_test SOURCES replay_test.cpp LIBRARIES tightwire_fuzz_targets)
 endif()
 
 if(TIGHTWIRE_LIBFUZZER)
-  add_executable(tightwire-fuzzer fuzzer.cpp)
+  add_executable(tightwire-fuzzer $<TARGET_OBJECTS:tightwire_fuzzer_main>)
   target_link_libraries(tightwire-fuzzer PRIVATE tightwire_fuzz_targets)
   target_link_options(tightwire-fuzzer PRIVATE -fsanitize=fuzzer)
   install(TARGETS tightwire-fuzzer DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tightwire COMPONENT fuzz)

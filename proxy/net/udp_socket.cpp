@@ -1,6 +1,7 @@
 #include "proxy/net/udp_socket.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <system_error>
 
@@ -31,6 +32,13 @@ UdpSocket listener(const Address& address, bool is_shared) {
 }
 
 }  // namespace
+
+void raise_descriptor_limit() noexcept {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 UdpSocket::UdpSocket(int family)
     : descriptor_(check(socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0))),

@@ -26,6 +26,9 @@ class FileDescriptor {
   int number_;
 };
 
+/// Lets this process have as many sockets as the system allows it.
+void raise_descriptor_limit() noexcept;
+
 /// A non-blocking UDP socket. Its methods throw `std::system_error`.
 class UdpSocket {
  public:

@@ -1,7 +1,5 @@
 #include "proxy/run/proxy.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -22,13 +20,6 @@ constexpr milliseconds quiet_time = 500ms;
 constexpr milliseconds worker_patience = 2s;
 
 milliseconds in_milliseconds(Time time) { return std::chrono::ceil<milliseconds>(time); }
-
-void raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 void check_transparency() try {
   UdpSocket(AF_INET).set_option(IPPROTO_IP, IP_TRANSPARENT, 1);

@@ -1,20 +1,11 @@
 // What has broken other UDP proxies, on the real program with real sockets.
 
-#include <sys/resource.h>
-
 #include <set>
 
 #include "proxy/test/pair.hpp"
 
 namespace tightwire::test {
 namespace {
-
-void allow_many_sockets() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 /// Each of `count` new players sends its number. Returns the server's view of those that got
 /// through.
@@ -162,7 +153,7 @@ BOOST_AUTO_TEST_CASE(ten_thousand_datagrams_stay_in_order_through_several_worker
 }
 
 BOOST_AUTO_TEST_CASE(two_thousand_players_from_one_address_each_get_their_own_traffic) {
-  allow_many_sockets();
+  raise_descriptor_limit();
   start({"--workers", "2"});
   std::vector<GameSocket> players;
   const auto seen = join(*this, players, 2000, 5s);
@@ -192,7 +183,7 @@ BOOST_AUTO_TEST_CASE(limits_refuse_newcomers_and_count_them) {
 }
 
 BOOST_AUTO_TEST_CASE(ten_thousand_sessions_come_and_go_and_leave_nothing_behind) {
-  allow_many_sockets();
+  raise_descriptor_limit();
   start({"--idle-timeout", "500ms"}, {"--idle-timeout", "500ms"});
   std::vector<std::pair<Usage, Usage>> usages;
   for (int wave = 0; wave < 10; ++wave) {

@@ -7,3 +7,8 @@ target_compile_definitions(tightwire_workloads PRIVATE SOURCE_DIR="${PROJECT_SOU
 
 add_executable(codec_bench codec_bench.cpp peer_methods.cpp tightwire_method.cpp)
 target_link_libraries(codec_bench PRIVATE tightwire_workloads benchmark::benchmark PkgConfig::peers)
+
+add_executable(proxy_bench load.cpp proxy_bench.cpp)
+target_link_libraries(proxy_bench PRIVATE tightwire_workloads)
+target_compile_definitions(proxy_bench PRIVATE BINARY_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(proxy_bench tightwire)

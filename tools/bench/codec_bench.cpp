@@ -99,7 +99,8 @@ int run(std::vector<char*> arguments) {
                          [](const Workload& each) { return tightwire_method(each, many_links); }});
     }
     entries.push_back({&workload, "lz4", lz4_method});
-    entries.push_back({&workload, "libprotobuf", protobuf_method});
+    if (!workload.profile->top.has("transport"))
+      entries.push_back({&workload, "libprotobuf", protobuf_method});
   }
   for (Entry& entry : entries)
     benchmark::RegisterBenchmark(entry.name().c_str(),

@@ -1,6 +1,6 @@
 #include "codec/link/client_link.hpp"
 #include "codec/link/lone_server.hpp"
-#include "codec/simulate/fidelity.hpp"
+#include "codec/simulate/plan_judge.hpp"
 #include "tools/bench/methods.hpp"
 
 namespace tightwire {
@@ -66,7 +66,7 @@ class TightwireMethod final : public Method {
   Totals pass(bool check) override {
     constexpr std::size_t rounds = 16;
     Totals totals;
-    if (check) fidelity_.emplace(*workload_.plan, message_of(workload_));
+    if (check) judge_.emplace(*workload_.plan);
     received_.keeps_datagrams = check;
     for (std::size_t round = 0; round < (takes_turns_ ? rounds : 1); ++round) {
       for (const auto& pair : pairs_) {
@@ -85,7 +85,7 @@ class TightwireMethod final : public Method {
         }
       }
     }
-    fidelity_.reset();
+    judge_.reset();
     return totals;
   }
 
@@ -126,11 +126,11 @@ class TightwireMethod final : public Method {
     answer.due = pair.now + round_trip;
     answer.size = static_cast<std::uint8_t>(received_.packets[0].size());
     copy_bytes(answer.bytes.data(), received_.packets[0]);
-    if (fidelity_) check(*fidelity_, pair, datagram, totals);
+    if (judge_) check(*judge_, pair, datagram, totals);
   }
 
-  void check(Fidelity& fidelity, const Pair& pair, Bytes datagram, Totals& totals) {
-    const std::string fault = fidelity.compare(datagram, received_.datagram);
+  void check(PlanJudge& judge, const Pair& pair, Bytes datagram, Totals& totals) {
+    const std::string fault = judge.compare(workload_.direction, datagram, received_.datagram);
     if (!fault.empty()) throw std::runtime_error(workload_.name + ": " + fault);
     received_.datagram.clear();
     totals.memory = std::max({totals.memory, pair.client.memory_used(),
@@ -142,7 +142,7 @@ class TightwireMethod final : public Method {
   Workspace work_;
   std::vector<std::unique_ptr<Pair>> pairs_;
   Collector sent_, received_;
-  std::optional<Fidelity> fidelity_;
+  std::optional<PlanJudge> judge_;
 };
 
 }  // namespace

@@ -113,6 +113,27 @@ heading.max_error = 0.005
   return workload;
 }
 
+/// Each datagram as an unreliable ENet packet, with the ping that ENet adds twice a second.
+void wrap_in_enet(std::vector<Flow>& flows) {
+  for (Flow& flow : flows) {
+    Time next_ping{};
+    std::uint64_t pings = 0;
+    for (std::size_t i = 0; i < flow.times.size(); ++i) {
+      const bool has_ping = flow.times[i] >= next_ping;
+      std::array<std::uint8_t, 16> front{};
+      std::uint8_t* to = store_big(front.data(), has_ping ? 0x9000 : 0x1000, 2);
+      if (has_ping) {
+        to = store_big(store_big(to, static_cast<std::uint64_t>(flow.times[i].count() / 1000), 2),
+                       0x85FF0000 + ++pings, 4);
+        next_ping = flow.times[i] + std::chrono::milliseconds(500);
+      }
+      to =
+          store_big(store_big(store_big(to, 0x07000000, 4), i + 1, 2), flow.datagrams[i].size(), 2);
+      flow.datagrams[i].insert(flow.datagrams[i].begin(), front.data(), to);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Flow> read_flows(const fs::path& capture, std::uint16_t server_port,
@@ -144,6 +165,14 @@ std::vector<Workload> corpus_workloads(const fs::path& corpus) {
                          read_flows(folder / "train.pcap", profile->server_port, direction),
                          read_flows(folder / "eval.pcap", profile->server_port, direction)});
   }
+  if (workloads.empty()) throw InputError(corpus.string() + " has no profile beside an eval.pcap");
+  Workload& wrapped = workloads.emplace_back(Workload(workloads[0]));
+  wrapped.name += "+enet";
+  wrapped.profile = std::make_shared<Profile>(
+      Profile::parse("transport = 'enet'\n" + read_file(*profiles.begin(), Setting::max_file_size),
+                     *profiles.begin()));
+  wrap_in_enet(wrapped.training);
+  wrap_in_enet(wrapped.flows);
   return workloads;
 }
 
@@ -165,13 +194,17 @@ const MessageType& message_of(const Workload& workload) {
   return workload.profile->schema.message(name.text(), name.where());
 }
 
+void add_flows(TrainingSet& traffic, std::span<const Flow> flows, Direction direction) {
+  for (std::size_t index = 0; index < flows.size(); ++index) {
+    const Flow& flow = flows[index];
+    for (std::size_t i = 0; i < flow.times.size(); ++i)
+      traffic.add(index, direction, flow.times[i], flow.datagrams[i]);
+  }
+}
+
 void train(Workload& workload) {
   TrainingSet traffic;
-  for (std::size_t index = 0; index < workload.training.size(); ++index) {
-    const Flow& flow = workload.training[index];
-    for (std::size_t i = 0; i < flow.times.size(); ++i)
-      traffic.add(index, workload.direction, flow.times[i], flow.datagrams[i]);
-  }
+  add_flows(traffic, workload.training, workload.direction);
   workload.plan = Plan::load(compile_plan(*workload.profile, traffic));
 }
 

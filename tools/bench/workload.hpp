@@ -33,6 +33,7 @@ struct Workload {
 
 [[nodiscard]] const MessageType& message_of(const Workload& workload);
 
+void add_flows(TrainingSet& traffic, std::span<const Flow> flows, Direction direction);
 void train(Workload& workload);
 
 }  // namespace tightwire

@@ -9,7 +9,9 @@ python_sources | xargs flake8 --max-line-length 100 --extend-ignore E203
 python_sources | xargs -n 1 mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy
 sources '*.sh' tools/dev .ci/run '*.bash' | xargs shellcheck
 
-# clang-tidy spends its time in the libraries' headers, so it takes each target's sources as one unit.
-configure release -B build/lint -DTIGHTWIRE_TESTS=ON -DTIGHTWIRE_BENCH=ON
+configure release -B build/lint -DTIGHTWIRE_TESTS=ON -DTIGHTWIRE_BENCH=ON -DTIGHTWIRE_UNITY=OFF
 build lint tightwire_plan_proto arena_proto
-tools/scripts/tidy.py build/lint
+run-clang-tidy-19 -p build/lint -quiet -extra-arg=-w -j "$(nproc)" \
+  "^$root/(codec|proxy|conformance|fuzz|tools)/" >build/lint/tidy.log 2>&1 ||
+  { grep -A 3 -E 'error:' build/lint/tidy.log && false; }
+echo "lint: clean"
