@@ -60,7 +60,7 @@ def write_bodies(book: Book, game: Game) -> None:
     book.start(
         "damaged_frames", "CODE-STREAM CODE-FRAME", "a frame that is taken on trust", game.file
     )
-    datagram = game.encode("x: nan s: 'abc' all { x: 1 }") + FILLER_BYTES
+    datagram = game.encode("x: nan s: 'abc'" + " all { x: 1 fill: 1 more: 1 }" * 3) + FILLER_BYTES
     valid = data_of(book.step(f"pack 0 to_client {word(datagram)}")[1])
     for bit in range(8 * len(valid)):
         damaged = (int.from_bytes(valid, "little") ^ 1 << bit).to_bytes(len(valid), "little")
