@@ -1,3 +1,9 @@
+# The runtime goes into a shared library too, which shows only the C interface.
+function(tightwire_hide target)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
 # The runtime: it links only the standard library.
 set(kernels bits/entropy_kernels.cpp quantize/codec_kernels.cpp transcode/column_kernels.cpp)
 add_library(tightwire_runtime STATIC
@@ -14,6 +20,8 @@ add_library(tightwire_runtime STATIC
   link/packer.cpp link/piece.cpp link/plan_transfer.cpp link/reassembly.cpp link/server_link.cpp
   link/unpacker.cpp)
 
+tightwire_hide(tightwire_runtime)
+
 # As one unit, so that the compiler can inline along the packet path.
 set_target_properties(tightwire_runtime PROPERTIES UNITY_BUILD ${TIGHTWIRE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(${kernels} plan/message_view.cpp plan/plan.cpp plan/validate.cpp
@@ -21,6 +29,7 @@ set_source_files_properties(${kernels} plan/message_view.cpp plan/plan.cpp plan/
 
 function(add_kernel_variant name width)
   add_library(tightwire_${name} OBJECT ${kernels})
+  tightwire_hide(tightwire_${name})
   target_compile_definitions(tightwire_${name} PRIVATE
     TIGHTWIRE_X86_VARIANTS TIGHTWIRE_VARIANT=${name} TIGHTWIRE_PACK_WIDTH=${width})
   target_compile_options(tightwire_${name} PRIVATE ${ARGN})
@@ -32,6 +41,19 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernel_variant(avx2 4 -march=x86-64-v3)
   add_kernel_variant(avx512 8 -march=x86-64-v4)
 endif()
+
+# What games link.
+foreach(kind static shared)
+  string(TOUPPER ${kind} type)
+  add_library(tightwire_${kind} ${type} api/tightwire.cpp)
+  add_library(Tightwire::${kind} ALIAS tightwire_${kind})
+  tightwire_hide(tightwire_${kind})
+  set_target_properties(tightwire_${kind} PROPERTIES EXPORT_NAME ${kind} OUTPUT_NAME tightwire)
+  target_link_libraries(tightwire_${kind} PRIVATE tightwire_runtime)
+  target_include_directories(tightwire_${kind} INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+set_target_properties(tightwire_shared PROPERTIES DEFINE_SYMBOL TIGHTWIRE_EXPORTS SOVERSION 0)
 
 if(NOT TIGHTWIRE_PROGRAM)
   return()

@@ -8,4 +8,7 @@ add_dependencies(tightwire-demo tightwire)
 
 if(TIGHTWIRE_TESTS)
   add_test(NAME demo COMMAND tightwire-demo ${PROJECT_BINARY_DIR}/demo)
+  add_test(NAME demo_through_the_relay
+           COMMAND tightwire-demo ${PROJECT_BINARY_DIR}/solo $<TARGET_FILE:tightwire-relay>)
+  set_tests_properties(demo_through_the_relay PROPERTIES ENVIRONMENT TIGHTWIRE_DEMO_SOLO=1)
 endif()

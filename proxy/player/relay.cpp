@@ -1,0 +1,71 @@
+// Carries one player's game, which cannot be changed, to `tightwire serve`. It is also the example
+// of the C++ interface.
+
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <tightwire/tightwire.hpp>
+
+#include "proxy/player/player_socket.hpp"
+
+namespace tightwire {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* usage =
+    "usage: tightwire-relay --listen HOST:PORT --upstream HOST:PORT [--plan PLAN]";
+
+/// A game that restarts comes from a new port. It takes over once the old one is this quiet.
+constexpr auto takeover_after = 2s;
+
+std::vector<std::uint8_t> read_plan(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::vector<std::uint8_t> plan(std::istreambuf_iterator<char>(file), {});
+  if (plan.empty()) throw std::runtime_error("cannot read a plan from " + path);
+  return plan;
+}
+
+struct Session {
+  Session(const std::string& server, Client::Bytes plan)
+      : upstream(server, false), client(upstream, plan) {}
+
+  PlayerSocket upstream;
+  Client client;
+};
+
+[[noreturn]] void relay(const std::string& listen, const std::string& server, Client::Bytes plan) {
+  auto session = std::make_unique<Session>(server, plan);
+  PlayerSocket game(listen, true);
+  std::optional<std::chrono::steady_clock::time_point> last_heard;
+  std::vector<std::uint8_t> buffer(TIGHTWIRE_MAX_DATAGRAM);
+  for (;;) {
+    game.await_either(session->upstream, session->client.patience());
+    const int size = game.receive(buffer);
+    const auto now = std::chrono::steady_clock::now();
+    const bool is_player = !last_heard || game.sender == game.peer;
+    if (size >= 0 && (is_player || now - *last_heard > takeover_after)) {
+      if (!is_player) session = std::make_unique<Session>(server, plan);
+      game.peer = game.sender;
+      last_heard = now;
+      session->client.send(std::span(buffer).first(size));
+    }
+    while (const auto datagram = session->client.receive()) game.send(*datagram);
+  }
+}
+
+}  // namespace
+}  // namespace tightwire
+
+int main(int argc, char** argv) try {
+  std::map<std::string, std::string> flags;
+  for (int i = 1; i + 1 < argc; i += 2) flags[argv[i]] = argv[i + 1];
+  const bool has_plan = flags.contains("--plan");
+  if (argc != (has_plan ? 7 : 5) || !flags.contains("--listen") || !flags.contains("--upstream"))
+    throw std::runtime_error(tightwire::usage);
+  tightwire::relay(flags["--listen"], flags["--upstream"],
+                   has_plan ? tightwire::read_plan(flags["--plan"]) : std::vector<std::uint8_t>());
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}
