@@ -16,3 +16,7 @@ target_link_libraries(tightwire_conformance
   PUBLIC tightwire_builtin_adapter tightwire_simulation
   PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
 target_compile_options(tightwire_conformance PRIVATE ${off_the_packet_path})
+
+if(TIGHTWIRE_TESTS)
+  add_subdirectory(test)
+endif()

@@ -40,7 +40,8 @@ MESSAGES = [
      "int32 a = 1; sint32 b = 2; int64 c = 3; sint64 d = 4; sfixed32 e = 5; bool f = 6;", "",
      ["a: -1 b: -2 c: -9223372036854775808 d: 9223372036854775807 e: -5 f: true",
       "08 ffffffff0f 30 02"]),
-    ("packed_and_not", "SCAN-PACKED SCAN-KNOWN", "runs that are merged", "repeated int32 a = 1;", "",
+    ("packed_and_not", "SCAN-PACKED SCAN-KNOWN", "runs that are merged",
+     "repeated int32 a = 1;", "",
      ["0a020001 0802 0a0103", "0a00", "0a028000"]),
     ("map_entries", "SCAN-REPEATED", "a key or a value that is filled in",
      "map<int32, int32> a = 1;", "", ["0a020807", "0a00", "0a0408021003 0a0408011002"]),
@@ -62,7 +63,8 @@ MESSAGES = [
      "bytes payload = 1; uint32 type = 2; google.protobuf.Any any = 3;",
      "payload = { type_from = 'type', types = { 1 = 'V' } }\nany.types = ['V']\n"
      "[fields.V]\nx.step = 1",
-     ["0a050d0000a03f 1001", "0a050d0000a03f 1001 1002", "any { [type.googleapis.com/V] { x: 1.25 } }"]),
+     ["0a050d0000a03f 1001", "0a050d0000a03f 1001 1002",
+      "any { [type.googleapis.com/V] { x: 1.25 } }"]),
     ("malformed", "SCAN-MALFORMED PIECE-CHOICE", "a lossy rule on part of a message",
      "float v = 1;", "v.step = 1", ["0d0000a03f 1a7f", "0d0000a03f 0f", "0d0000a03f 13", "0001"]),
 ]  # fmt: skip
@@ -139,7 +141,8 @@ def write(book: Book) -> None:
         "message Q { optional float x = 1; optional float y = 2; optional float z = 3;"
         " optional float w = 4 [default = 1]; } message M { required int32 a = 1; optional Q q = 2;"
         " optional group G = 3 { optional int32 b = 4; } repeated sint32 r = 5; optional M m = 6;"
-        f" extensions 10 to 20; {FILLER.format('optional ')} }} extend M {{ optional float e = 10; }}",
+        f" extensions 10 to 20; {FILLER.format('optional ')} }}"
+        " extend M { optional float e = 10; }",
         "q.max_angle = 1\ne.step = 1" + FILLER_RULES,
         syntax=2,
     )

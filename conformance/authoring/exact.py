@@ -73,7 +73,7 @@ def stored(x: float, kind: int) -> bytes:
 
 
 def cells(number: int, count: int = 1) -> bytes:
-    return (number % 2 ** (32 * count)).to_bytes(4 * count, "little")
+    return (number % (1 << 32 * count)).to_bytes(4 * count, "little")
 
 
 def signed(data: bytes) -> int:

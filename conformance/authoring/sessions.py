@@ -71,7 +71,7 @@ class Session:
         return self
 
     def play(self, datagrams: list[bytes], loss: float = 0, jitter: int = 0) -> None:
-        """Sends them down at 30 Hz, with an answer to each, and two ticks' delay or more each way."""
+        """Sends them down at 30 Hz, each with an answer, and two ticks' delay or more each way."""
         dice = random.Random(len(datagrams))
         due: dict[int, list[tuple[str, bytes]]] = {}
         for tick in range(len(datagrams) + 3 + jitter):
@@ -169,8 +169,12 @@ def write_link(book: Book) -> None:
         book.start(name, covers, catches, game.file)
         return Session(book)
 
-    session = start("opening", "LINK-HANDSHAKE SERVER-HELLO SERVER-OPEN SERVER-DATA CLIENT-HELLO"
-                    " CLIENT-WELCOME CLIENT-POLL", "a handshake that does not survive loss")  # fmt: skip
+    session = start(
+        "opening",
+        "LINK-HANDSHAKE SERVER-HELLO SERVER-OPEN SERVER-DATA CLIENT-HELLO"
+        " CLIENT-WELCOME CLIENT-POLL",
+        "a handshake that does not survive loss",
+    )
     session.call("send", "client", *numbered(1, 3))
     for pause in (199999, 1, 400000, 800000, 1000000):
         session.wait(pause)

@@ -70,7 +70,7 @@ CASES: list[tuple[str, str, str, str, str, list[Any]]] = [
      "codec = 'half'", [b"\0\0\x40\x33", b"\0\0\0\x33", b"\0\x20\xc0\x7f", 2049, *SMALL]),
     ("half_of_a_double", "MINIFLOAT", "rounding twice, through a float", "double",
      "codec = 'half'", [1.00048828125000022, 2049, INF, NAN]),
-    ("bias_8", "MINIFLOAT", "a bias that is assumed", "float", CUSTOM.format(5, 10, 8, "both"), SMALL),
+    ("bias_8", "MINIFLOAT", "an assumed bias", "float", CUSTOM.format(5, 10, 8, "both"), SMALL),
     ("nothing_reserved", "MINIFLOAT", "zero in a format without one", "float",
      CUSTOM.format(5, 10, 15, "neither"), SMALL),
     ("nothing_reserved_clamped", "MINIFLOAT", "infinity and NaN under clamping", "float",

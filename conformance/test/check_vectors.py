@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-import jsonschema  # type: ignore
+import jsonschema
 
 root = Path(__file__).resolve().parents[2]
 folder = root / "vectors"
