@@ -89,8 +89,7 @@ bool set_up(std::span<char*> arguments) {
 }  // namespace
 }  // namespace tightwire::fuzz
 
-// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter,
-// concurrency-mt-unsafe): libFuzzer's interface.
+// NOLINTBEGIN(readability-identifier-naming, concurrency-mt-unsafe): libFuzzer's interface.
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) try {
   if (!tightwire::fuzz::set_up({*argv, static_cast<std::size_t>(*argc)})) std::exit(0);
   return 0;
@@ -106,4 +105,4 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   fmt::print(stderr, "ERROR: broken promise: {}\n", error.what());
   std::abort();
 }
-// NOLINTEND(readability-identifier-naming, readability-non-const-parameter, concurrency-mt-unsafe)
+// NOLINTEND(readability-identifier-naming, concurrency-mt-unsafe)

@@ -165,10 +165,11 @@ BOOST_AUTO_TEST_SUITE(big, *boost::unit_test::disabled())
 
 BOOST_AUTO_TEST_CASE(games_on_kcp_play_through_ten_percent_loss) {
   const TemporaryFolder folder;
-  const auto [built, log] =
-      run({"go", "build", "-o", folder / "kcp_game", SOURCE_DIR "/proxy/test/kcp_game.go"},
-          {"GO111MODULE=off", "GOPATH=/usr/share/gocode", "GOCACHE=" BINARY_DIR "/go",
-           "CGO_ENABLED=0", "GOFLAGS="});
+  const std::string source = SOURCE_DIR "/proxy/test/kcp_game.go";
+  const std::string cache = BINARY_DIR "/go";
+  const auto [built, log] = run({"go", "build", "-o", folder / "kcp_game", source},
+                                {"GO111MODULE=off", "GOPATH=/usr/share/gocode", "GOCACHE=" + cache,
+                                 "CGO_ENABLED=0", "GOFLAGS="});
   BOOST_REQUIRE_MESSAGE(built == 0, log);
   const std::string bare = "message = 'game.Move'";
   for (const auto& [mode, profile] : std::vector<std::pair<std::string, std::string>>{

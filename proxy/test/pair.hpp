@@ -13,11 +13,13 @@ namespace tightwire::test {
 
 using Flags = std::vector<std::string>;
 
-inline const std::string program = BINARY_DIR "/tightwire";
+/// `TIGHTWIRE` names another build to test, such as one with a sanitizer.
+inline const char* const other_build = std::getenv("TIGHTWIRE");  // NOLINT(concurrency-mt-unsafe)
+inline const std::string program = other_build != nullptr ? other_build : BINARY_DIR "/tightwire";
 
 /// A sanitizer holds on to freed memory.
 #ifdef NDEBUG
-inline constexpr bool is_sanitized = false;
+inline const bool is_sanitized = other_build != nullptr;
 #else
 inline constexpr bool is_sanitized = true;
 #endif
