@@ -22,9 +22,9 @@ void FramePool::give(std::unique_ptr<Frame> frame) {
 const Baselines::Entry* Baselines::best_for(std::uint64_t stream,
                                             SequenceNumber now) const noexcept {
   const Entry* newest = nullptr;
-  for (std::size_t i = entries_.size();
-       i-- > 0 && now - entries_[i].id.packet() <= max_baseline_age;) {
+  for (std::size_t i = entries_.size(); i-- > 0;) {
     const Entry& entry = entries_[i];
+    if (now - entry.id.packet() > max_baseline_age) break;
     if (!entry.acknowledged || !entry.frame) continue;
     if (entry.stream == stream) return &entry;
     if (newest == nullptr) newest = &entry;

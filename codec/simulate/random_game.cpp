@@ -181,7 +181,7 @@ std::string random_real_rule(Choices& choices) {
 
 std::string random_integer_rule(Choices& choices, bool is_signed, bool is_lossy) {
   const auto low = static_cast<std::int64_t>(choices.below(100)) - (is_signed ? 60 : 0);
-  const std::string range =
+  std::string range =
       fmt::format("min = {}, max = {}", low,
                   low + choices.among<std::int64_t>({0, 1, 99, 9999, 2'000'000'000}));
   switch (choices.below(is_lossy ? 6 : 3)) {

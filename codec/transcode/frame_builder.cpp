@@ -47,7 +47,7 @@ void for_absent_cells(const BoundCodec& bound, Row row, auto visit) {
   for (const OptionalPart& part : bound.optional_parts) {
     if (row.holds(part.present)) continue;
     for (unsigned i = 0; i < cells; ++i) {
-      visit(part.part * cells + i, static_cast<Cell>(part.default_bits >> (32 * i)));
+      visit(part.part * cells + i, static_cast<Cell>(part.default_bits >> (i == 0 ? 0 : 32)));
     }
   }
 }

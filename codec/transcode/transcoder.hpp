@@ -51,8 +51,8 @@ class Transcoder {
   FrameCoder<SymbolReader> decoder_;
   EscapeObserver* escapes_ = nullptr;
   ByteBuffer coded_;
-  std::unique_ptr<std::uint8_t[]>
-      datagram_;  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
+  // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would touch every page.
+  std::unique_ptr<std::uint8_t[]> datagram_;
 };
 
 }  // namespace tightwire

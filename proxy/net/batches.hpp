@@ -37,8 +37,8 @@ class Inbox {
 
   [[nodiscard]] std::span<const Bytes> receive(const UdpSocket& socket, Headers& headers) noexcept;
 
-  std::unique_ptr<std::uint8_t[]>
-      memory_;  // NOLINT(*-avoid-c-arrays): a vector would touch every page.
+  // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would touch every page.
+  std::unique_ptr<std::uint8_t[]> memory_;
   std::array<iovec, capacity> buffers_{};
   std::array<Address::Native, capacity> names_{};
   std::array<ControlBuffer, capacity> controls_{};

@@ -1,5 +1,7 @@
 #include "tools/bench/load.hpp"
 
+#include <cmath>
+
 #include <algorithm>
 #include <utility>
 
@@ -113,14 +115,14 @@ void Load::run_for(std::chrono::milliseconds span,
 
 Load::Result Load::play(std::chrono::milliseconds span, double turns_per_second, double churn) {
   result_ = {};
-  double turns = 0;
-  double replaced = 0;
+  std::int64_t turns = 0;
+  std::int64_t replaced = 0;
   run_for(span, [&](double seconds) {
     // After a stall it does not catch up, since the burst would measure the stall.
-    for (turns = std::max(turns, (seconds - 0.003) * turns_per_second - 1);
-         turns < seconds * turns_per_second; ++turns)
+    turns = std::max<std::int64_t>(turns, std::llround((seconds - 0.003) * turns_per_second) - 1);
+    for (; turns < std::llround(seconds * turns_per_second); ++turns)
       take_turn(turn_++ % players_.size());
-    for (; replaced < seconds * churn; ++replaced)
+    for (; replaced < std::llround(seconds * churn); ++replaced)
       replace(
           (turn_ + players_.size() / 2 + made_ * std::size_t{7919} % (players_.size() / 4 + 1)) %
           players_.size());

@@ -145,7 +145,7 @@ void FramingCompiler::splice(const Setting& parts, bool is_preset, std::vector<I
 }
 
 FramingCompiler::Built FramingCompiler::build(const Target& target) {
-  if (!target.parts) return {messages_.node_for(*target.message), true, true};
+  if (target.message != nullptr) return {messages_.node_for(*target.message), true, true};
   const auto [found, is_new] =
       built_.emplace(std::pair(target.name, target.is_preset), std::nullopt);
   if (found->second) return *found->second;

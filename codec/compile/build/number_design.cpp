@@ -308,7 +308,7 @@ CodecDesign design_number(const Rule& rule, ValueType type) {
 
 CodecDesign design_cell_axis(const Rule& rule, ValueType type, std::size_t axis, Cell size) {
   const auto along = [&](const char* key) -> std::optional<Setting> {
-    const std::optional<Setting> given = rule.setting.find(key);
+    std::optional<Setting> given = rule.setting.find(key);
     if (!given || !given->is_array()) return given;
     if (given->items().size() != rule.parts.size())
       given->fail("give one number, or one for each axis");

@@ -27,8 +27,9 @@ class Sampler final : public Rehearsal::Observer {
         samples.rows.emplace_back();
         for (auto& lane : samples.lanes) lane.emplace_back();
         cells_ += node.lane_count;
-      } else if ((place = random_() % seen_[node.index]) >= samples.rows.size()) {
-        continue;
+      } else {
+        place = random_() % seen_[node.index];
+        if (place >= samples.rows.size()) continue;
       }
       samples.rows[place] = {view.elapsed, view.ratio, static_cast<double>(frame.age), is_held_out};
       for (std::size_t lane = 0; lane < node.lane_count; ++lane) {

@@ -42,7 +42,7 @@ std::vector<double> candidate_steps(const std::vector<CellSample>& cells) {
   std::ranges::sort(gaps);
 
   std::vector<double> steps;
-  for (double scale = 1; scale <= 1e7; scale *= 10) steps.push_back(1 / scale);
+  for (int scale = 1; scale <= 10'000'000; scale *= 10) steps.push_back(1.0 / scale);
   for (int exponent = 1; exponent <= 20; ++exponent) steps.push_back(std::ldexp(1, -exponent));
   // Neighbours on a grid are one step apart, and a grid that misses zero by half a step is every
   // other point of a finer one.
