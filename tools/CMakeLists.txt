@@ -1,4 +1,5 @@
 pkg_check_modules(libpcap REQUIRED IMPORTED_TARGET GLOBAL libpcap)
+pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 find_package(CLI11 REQUIRED)
 
 add_library(tightwire_stage STATIC stage/game_socket.cpp stage/stage.cpp)
@@ -6,13 +7,17 @@ target_link_libraries(tightwire_stage PUBLIC tightwire_conformance tightwire_net
 target_compile_options(tightwire_stage PRIVATE ${off_the_packet_path})
 
 add_library(tightwire_tools STATIC
+  analyze/advice.cpp analyze/analysis.cpp analyze/html_report.cpp analyze/json_report.cpp
+  analyze/text_report.cpp analyze/zstd_estimate.cpp
   capture/capture.cpp capture/capture_writer.cpp capture/ip_reader.cpp
-  report/field_table.cpp
+  report/field_table.cpp report/plan_report.cpp
+  cli/analyze_command.cpp cli/inspect_command.cpp
   cli/compile_command.cpp cli/conformance_command.cpp
   cli/files.cpp cli/proxy_command.cpp cli/proxy_options.cpp)
 target_link_libraries(tightwire_tools PUBLIC tightwire_conformance tightwire_proxy tightwire_simulation tightwire_stage PkgConfig::libpcap)
 set_source_files_properties(cli/conformance_command.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";DATA_DIR=\"${CMAKE_INSTALL_DATADIR}\"")
+target_link_libraries(tightwire_tools PRIVATE nlohmann_json::nlohmann_json PkgConfig::libzstd)
 target_compile_options(tightwire_tools PRIVATE ${off_the_packet_path})
 
 add_executable(tightwire cli/main.cpp)

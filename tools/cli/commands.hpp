@@ -9,6 +9,16 @@
 
 namespace tightwire {
 
+struct AnalyzeCommand {
+  [[nodiscard]] int run() const;
+
+  std::string plan, capture;
+  std::string round_trip = "100ms";
+  std::string loss = "0";
+  bool json = false;
+  std::string html;
+};
+
 struct CompileCommand {
   [[nodiscard]] int run() const;
 
@@ -29,6 +39,12 @@ struct ConformanceCommand {
   std::uint64_t seed = 1;
   std::string findings = "findings";
   std::string record, plan, capture;
+};
+
+struct InspectCommand {
+  [[nodiscard]] int run() const;
+
+  std::string plan, other;
 };
 
 struct ProxyCommand {

@@ -45,6 +45,23 @@ void describe_compile(CLI::App& parser, CompileCommand& command) {
       ->option_text("PLAN");
 }
 
+void describe_analyze(CLI::App& parser, AnalyzeCommand& command) {
+  parser.add_option("CAPTURE", command.capture, "A pcap or pcapng file, or - for standard input")
+      ->required()
+      ->option_text(" ");
+  parser.add_option("--plan", command.plan, "The plan to measure")->required()->option_text("PLAN");
+  parser.add_option("--rtt", command.round_trip, "The round trip (100ms)")->option_text("TIME");
+  parser.add_option("--loss", command.loss, "Packets lost each way, as in 5% (0)")
+      ->option_text("SHARE");
+  parser.add_flag("--json", command.json, "Print JSON in place of text");
+  parser.add_option("--html", command.html, "Also write a page with charts")->option_text("FILE");
+}
+
+void describe_inspect(CLI::App& parser, InspectCommand& command) {
+  parser.add_option("PLAN", command.plan, "The plan to describe")->required()->option_text(" ");
+  parser.add_option("OTHER_PLAN", command.other, "A plan to compare it with")->option_text(" ");
+}
+
 void describe_conformance(CLI::App& parser, ConformanceCommand& command) {
   parser
       .add_option("PROGRAM", command.program,
@@ -101,6 +118,10 @@ int run(int argc, char** argv) {
   int status = 0;
   add_command(app, "compile", "Make a plan from a profile and captures", CompileCommand{}, status,
               describe_compile);
+  add_command(app, "analyze", "Measure what a plan saves on a capture", AnalyzeCommand{}, status,
+              describe_analyze);
+  add_command(app, "inspect", "Describe a plan, or compare two", InspectCommand{}, status,
+              describe_inspect);
   add_command(app, "serve", "Run the proxy in front of a game server", ProxyCommand{Mode::serve},
               status, describe_proxy);
   add_command(app, "connect", "Run the proxy beside a game client", ProxyCommand{Mode::connect},

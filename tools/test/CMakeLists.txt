@@ -1,0 +1,3 @@
+tightwire_test(tools_test
+  SOURCES analyze_test.cpp
+  LIBRARIES tightwire_tools)
