@@ -15,6 +15,7 @@ struct AnalyzeCommand {
   std::string plan, capture;
   std::string round_trip = "100ms";
   std::string loss = "0";
+  bool one_way = false;
   bool json = false;
   std::string html;
 };
@@ -41,10 +42,31 @@ struct ConformanceCommand {
   std::string record, plan, capture;
 };
 
+struct ReplayCommand {
+  [[nodiscard]] int run() const;
+
+  std::string plan, capture;
+  std::string proxy, server;
+  std::size_t players = 0;  ///< 0 for as many as the capture has.
+  double speed = 1;
+  double max_loss = 0.01;
+};
+
 struct InspectCommand {
   [[nodiscard]] int run() const;
 
   std::string plan, other;
+};
+
+struct InitCommand {
+  [[nodiscard]] int run() const;
+
+  std::vector<std::string> schemas, import_paths;
+  std::string capture;
+  std::string output;  ///< Empty for standard output.
+  std::string to_client, to_server;
+  std::uint16_t port = 0;
+  bool force = false;
 };
 
 struct ProxyCommand {

@@ -33,6 +33,27 @@ void describe_proxy(CLI::App& parser, ProxyCommand& command) {
   }
 }
 
+void describe_init(CLI::App& parser, InitCommand& command) {
+  parser.add_option("SCHEMA", command.schemas, "The .proto files or descriptor sets")
+      ->required()
+      ->option_text("...");
+  parser.add_option("--capture", command.capture, "A pcap or pcapng file, or - for standard input")
+      ->option_text("FILE");
+  parser.add_option("-o,--output", command.output, "Where to write the profile (standard output)")
+      ->option_text("PROFILE");
+  parser.add_flag("--force", command.force, "Replace that file if it exists");
+  parser.add_option("-I,--import-path", command.import_paths, "A folder to resolve imports from")
+      ->option_text("DIR")
+      ->allow_extra_args(false);
+  parser.add_option("--port", command.port, "The server's port")
+      ->option_text("PORT")
+      ->check(CLI::Range(1, 65535));
+  parser.add_option("--to-client", command.to_client, "The message that the server sends")
+      ->option_text("MESSAGE");
+  parser.add_option("--to-server", command.to_server, "The message that a client sends")
+      ->option_text("MESSAGE");
+}
+
 void describe_compile(CLI::App& parser, CompileCommand& command) {
   parser.add_option("PROFILE", command.profile, "The TOML profile")->required()->option_text(" ");
   parser
@@ -53,6 +74,7 @@ void describe_analyze(CLI::App& parser, AnalyzeCommand& command) {
   parser.add_option("--rtt", command.round_trip, "The round trip (100ms)")->option_text("TIME");
   parser.add_option("--loss", command.loss, "Packets lost each way, as in 5% (0)")
       ->option_text("SHARE");
+  parser.add_flag("--one-way", command.one_way, "A direction that the capture lacks is silent");
   parser.add_flag("--json", command.json, "Print JSON in place of text");
   parser.add_option("--html", command.html, "Also write a page with charts")->option_text("FILE");
 }
@@ -109,6 +131,26 @@ void describe_conformance(CLI::App& parser, ConformanceCommand& command) {
                     ->needs(record));
 }
 
+void describe_replay(CLI::App& parser, ReplayCommand& command) {
+  parser.add_option("PLAN", command.plan, "Gives the bounds")->required()->option_text(" ");
+  parser.add_option("CAPTURE", command.capture, "What to play")->required()->option_text(" ");
+  parser.add_option("--connect", command.proxy, "Where tightwire connect listens")
+      ->required()
+      ->option_text("HOST:PORT");
+  parser.add_option("--server", command.server, "The upstream of tightwire serve, to listen on")
+      ->required()
+      ->option_text("HOST:PORT");
+  parser.add_option("--players", command.players, "How many to play as (those of the capture)")
+      ->option_text("N")
+      ->check(CLI::Range(1, 50000));
+  parser.add_option("--speed", command.speed, "Play this many times as fast (1)")
+      ->option_text("FACTOR")
+      ->check(CLI::Range(0.01, 1000.0));
+  parser.add_option("--max-loss", command.max_loss, "Fail if a greater share is lost (0.01)")
+      ->option_text("SHARE")
+      ->check(CLI::Range(0.0, 1.0));
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Carries a game's protobuf over UDP in a fraction of the bytes.", "tightwire");
   app.set_version_flag("--version", fmt::format("tightwire {} (format version {})",
@@ -116,6 +158,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   int status = 0;
+  add_command(app, "init", "Write a first profile from a schema and a capture", InitCommand{},
+              status, describe_init);
   add_command(app, "compile", "Make a plan from a profile and captures", CompileCommand{}, status,
               describe_compile);
   add_command(app, "analyze", "Measure what a plan saves on a capture", AnalyzeCommand{}, status,
@@ -126,6 +170,8 @@ int run(int argc, char** argv) {
               status, describe_proxy);
   add_command(app, "connect", "Run the proxy beside a game client", ProxyCommand{Mode::connect},
               status, describe_proxy);
+  add_command(app, "replay", "Play a capture through running proxies, and check what arrives",
+              ReplayCommand{}, status, describe_replay);
   add_command(app, "conformance", "Check an implementation against the format",
               ConformanceCommand{}, status, describe_conformance);
   try {
