@@ -104,6 +104,8 @@ class Links {
     player.link.advance_to(player.opened_at + now_ - player.first);
     count(&Traffic::raw, datagram.direction, datagram.payload, now_);
     player.link.send(datagram.direction, datagram.payload);
+    player.is_two_way |= datagram.direction != player.first_direction;
+    if (!player.is_two_way && !analysis_.conditions.is_one_way) answer(player);
   }
 
   void close_silent_since(Time moment) {
@@ -129,9 +131,19 @@ class Links {
     Simulation link;
     Time first, last;  ///< Of its datagrams, on the capture's clock.
     Time opened_at{};  ///< `first` on the link's clock.
+    Direction first_direction{};
+    bool is_two_way = false;
   };
 
+  /// Stands in for a datagram that the capture lacks.
+  void answer(Player& player) {
+    is_answering_ = true;
+    player.link.send(opposite(player.first_direction), Bytes());
+    is_answering_ = false;
+  }
+
   void open(Player& player, Direction first_direction) {
+    player.first_direction = first_direction;
     player.link.network.round_trip = analysis_.conditions.round_trip;
     player.link.network.loss = analysis_.conditions.loss;
     player.link.on_packet = [this, &player](Direction direction, Bytes packet) {
@@ -144,7 +156,8 @@ class Links {
   }
 
   void count(Volume Traffic::* which, Direction direction, Bytes payload, Time time) {
-    const Volume one{1, static_cast<double>(payload.size())};
+    // The game pays for the IP and UDP headers of its answers with or without the link.
+    const Volume one{is_answering_ ? 0.0 : 1.0, static_cast<double>(payload.size())};
     analysis_.directions[static_cast<std::size_t>(direction)].*which += one;
     analysis_.by_second[time / std::chrono::seconds(1)].*which += one;
   }
@@ -155,6 +168,7 @@ class Links {
   std::map<std::uint64_t, Player> players_;
   std::optional<Time> start_;
   Time now_{}, swept_at_{};
+  bool is_answering_ = false;
 };
 
 std::vector<FieldCost> field_costs(const BitTally& tally, const ContentSurvey& survey,

@@ -49,6 +49,9 @@ struct Analysis {
   struct Conditions {
     Time round_trip = std::chrono::milliseconds(100);
     double loss = 0;
+    /// A direction that the capture lacks is truly silent. Otherwise the game is taken to answer
+    /// each datagram, and acknowledgements ride on those answers.
+    bool is_one_way = false;
   };
 
   [[nodiscard]] const Traffic& going(Direction direction) const noexcept {

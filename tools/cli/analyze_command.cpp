@@ -23,7 +23,8 @@ double loss_flag(const std::string& text) {
 }  // namespace
 
 int AnalyzeCommand::run() const {
-  const Analysis::Conditions conditions{duration_flag("--rtt", round_trip), loss_flag(loss)};
+  const Analysis::Conditions conditions{duration_flag("--rtt", round_trip), loss_flag(loss),
+                                        one_way};
   if (conditions.round_trip > std::chrono::seconds(10))
     Location{"--rtt"}.fail("give a round trip of 10s at most");
   for (const std::string& input : {plan, capture}) {

@@ -25,7 +25,7 @@ std::vector<ByteBuffer> walk(const Game& game) {
 
 /// Sends the datagrams to one client at 20 Hz.
 Analysis analysis_of(const Game& game, const std::vector<ByteBuffer>& datagrams,
-                     const std::string& name = "game.pcap") {
+                     const std::string& name = "game.pcap", Analysis::Conditions conditions = {}) {
   const TemporaryFolder folder;
   {
     CaptureWriter capture(folder / name);
@@ -35,7 +35,7 @@ Analysis analysis_of(const Game& game, const std::vector<ByteBuffer>& datagrams,
     for (const ByteBuffer& datagram : datagrams)
       capture.add({time += 50ms, server, client, datagram});
   }
-  return analyze(game.plan, folder / name, {});
+  return analyze(game.plan, folder / name, conditions);
 }
 
 }  // namespace
@@ -61,6 +61,17 @@ BOOST_AUTO_TEST_CASE(bytes_errors_and_escapes_are_those_of_the_capture) {
   CHECK_HAS(advice.suggestions.at(0).text, "Give M.y a max_error");
   CHECK_HAS(json_report(analysis, advice), "\"raw_bytes\": 33.0,");
   CHECK_HAS(text_report(analysis, advice), "The plan is untrained");
+}
+
+BOOST_AUTO_TEST_CASE(only_a_one_way_game_pays_for_packets_that_acknowledge) {
+  const Game game = walking_game();
+  const auto packets_back = [&](bool is_one_way) {
+    return analysis_of(game, walk(game), "game.pcap", {.is_one_way = is_one_way})
+        .going(Direction::to_server)
+        .wire.packets;
+  };
+  BOOST_TEST(packets_back(false) < 10);
+  BOOST_TEST(packets_back(true) > 50);
 }
 
 BOOST_AUTO_TEST_CASE(noise_is_called_encrypted) {
