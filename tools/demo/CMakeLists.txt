@@ -11,4 +11,7 @@ if(TIGHTWIRE_TESTS)
   add_test(NAME demo_through_the_relay
            COMMAND tightwire-demo ${PROJECT_BINARY_DIR}/solo $<TARGET_FILE:tightwire-relay>)
   set_tests_properties(demo_through_the_relay PROPERTIES ENVIRONMENT TIGHTWIRE_DEMO_SOLO=1)
+  add_test(NAME tutorial COMMAND ${PROJECT_SOURCE_DIR}/tools/test/tutorial.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(demo PROPERTIES FIXTURES_SETUP matches)
+  set_tests_properties(tutorial PROPERTIES FIXTURES_REQUIRED matches SKIP_RETURN_CODE 77 TIMEOUT 300)
 endif()
