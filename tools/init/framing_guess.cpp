@@ -16,7 +16,7 @@ std::vector<HeaderNumber> numbers_within(std::size_t header_size) {
   for (const bool is_aligned : {true, false}) {
     for (const std::size_t size : {4U, 2U, 1U}) {
       for (std::size_t at = 0; at + size <= header_size; ++at) {
-        if ((at % size == 0) != is_aligned) continue;
+        if (((at & (size - 1)) == 0) != is_aligned) continue;
         all.push_back({at, size, false});
         if (size > 1) all.push_back({at, size, true});
       }
@@ -70,6 +70,15 @@ FramingGuess with_cases(FramingGuess guess, std::span<const Bytes> payloads, con
   return guess;
 }
 
+/// Orders types that explain as much. More cases, or huge values, mean that the number takes in
+/// another field; short of that, a wider one leaves out no byte of the type.
+auto oddness_of(const FramingGuess& typed) {
+  constexpr std::uint64_t largest_usual_type = 0x0FFF;
+  const std::uint64_t largest = typed.cases.rbegin()->first;
+  return std::tuple(typed.cases.size(), std::max(largest, largest_usual_type), ~typed.type->size,
+                    largest);
+}
+
 FramingGuess guess_with_header(std::size_t header_size, std::span<const Bytes> all,
                                const MessageTypes& candidates, MessageReader& reader) {
   std::vector<Bytes> payloads;
@@ -88,10 +97,9 @@ FramingGuess guess_with_header(std::size_t header_size, std::span<const Bytes> a
   find_length(plain, payloads);
   FramingGuess best = with_cases(plain, payloads, scores, candidates);
   const std::size_t untyped_score = best.score;
-  // Of two types that explain as much, the one with the smaller values has no other field in it.
   const auto is_better = [&](const FramingGuess& typed) {
     if (typed.score != best.score) return typed.score > best.score;
-    return best.type && typed.cases.rbegin()->first < best.cases.rbegin()->first;
+    return oddness_of(typed) < oddness_of(best);
   };
   for (const HeaderNumber& number : numbers_within(header_size)) {
     if (plain.length && overlap(number, *plain.length)) continue;
@@ -118,6 +126,8 @@ FramingGuess guess_framing(std::span<const Bytes> payloads, const MessageTypes& 
   for (std::size_t size = 0; size <= longest_header; ++size) {
     FramingGuess guess = guess_with_header(size, payloads, candidates, reader);
     if (guess.score > best.score && guess.share >= least_share) best = std::move(guess);
+    if (size == 0 && best.share > 0.99)
+      break;  // Bare messages; a large schema makes each try slow.
   }
   const MessageTypes outermost = outermost_of(candidates);
   const auto is_inner = [&](const MessageType* type) {
