@@ -62,11 +62,10 @@ class Chain {
           listen);
   }
 
-  void add_tightwire(const char* mode, const char* listen_flag, const char* idle_timeout = "60s") {
+  void add_tightwire(const char* mode, const char* listen_flag) {
     const Address listen = free_address();
     start({program, mode, "--plan", duplex_.plan_file, listen_flag, listen.text(), "--upstream",
-           entrance.text(), "--state-dir", folder_ / "", "--max-sessions-per-address", "20000",
-           "--idle-timeout", idle_timeout},
+           entrance.text(), "--state-dir", folder_ / "", "--max-sessions-per-address", "20000"},
           listen);
   }
 
@@ -145,8 +144,8 @@ bool soak(const Duplex& duplex, std::chrono::seconds span) {
   PlanJudge judge(*duplex.plan);
   Load load(duplex.traffic, &judge);
   Chain chain(duplex, load.server_address());
-  chain.add_tightwire("serve", "--listen", "15s");
-  chain.add_tightwire("connect", "--listen", "15s");
+  chain.add_tightwire("serve", "--listen");
+  chain.add_tightwire("connect", "--listen");
   load.join(chain.entrance, players);
   fmt::print(
       "seconds     sent  arrived  wrong  serve KiB  descriptors  connect KiB  descriptors\n");
