@@ -62,10 +62,12 @@ class Chain {
           listen);
   }
 
+  /// With a longer idle timeout, the sessions that a soak leaves would use up the ports.
   void add_tightwire(const char* mode, const char* listen_flag) {
     const Address listen = free_address();
     start({program, mode, "--plan", duplex_.plan_file, listen_flag, listen.text(), "--upstream",
-           entrance.text(), "--state-dir", folder_ / "", "--max-sessions-per-address", "20000"},
+           entrance.text(), "--state-dir", folder_ / "", "--max-sessions-per-address", "20000",
+           "--idle-timeout", "30s"},
           listen);
   }
 
