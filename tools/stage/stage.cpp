@@ -26,7 +26,9 @@ std::string text_of(const fs::path& file) {
 bool can_bind(int type, std::uint32_t port) {
   const FileDescriptor probe(socket(AF_INET, type | SOCK_CLOEXEC, 0));
   Address::Native native{};
-  return bind(probe.get(), &native.any,
+  const int descriptor = probe.get();
+  return descriptor >= 0 &&
+         bind(descriptor, &native.any,
               Address{Address::mapped({}), port}.to_native(AF_INET, native)) == 0;
 }
 

@@ -49,8 +49,8 @@ Frequencies default_table(Cell context) {
     const bool near_held = (context & 1) != 0;
     if (own_held)
       return near_held ? peaked(0.88, 2, 0.8, 0.8)
-                       : peaked(0.6, level < 4 ? 2 : (level / 4 * 4 + 2.0) * 2, 0.75, 0.65);
-    const double peak = level < 12 ? level - 0.7 : (level / 2 * 2) - 0.2;
+                       : peaked(0.6, level < 4 ? 2 : (level - level % 4 + 2.0) * 2, 0.75, 0.65);
+    const double peak = level < 12 ? level - 0.7 : level - level % 2 - 0.2;
     return peaked(near_held ? 0.35 : (level <= 3 ? 0.2 : 0.08), std::max(peak, 0.0), 0.62, 0.45);
   }
   switch (context) {
