@@ -12,7 +12,7 @@ constexpr Direction up = Direction::to_server;
 const std::string counter = "message M { uint32 n = 1; fixed64 a = 2; string s = 3; }";
 
 struct Fixture {
-  explicit Fixture(std::optional<PlanList> client_plans = {})
+  explicit Fixture(const std::optional<PlanList>& client_plans = {})
       : link(client_plans.value_or(PlanList{game.plan}), {game.plan}, work) {
     link.on_datagram = [&](Direction direction, Bytes datagram) {
       if (!datagram.empty())

@@ -8,7 +8,7 @@
 
 namespace toml {
 inline namespace v3 {
-class node;
+class node;  // NOLINT(readability-identifier-naming): theirs.
 }
 }  // namespace toml
 
