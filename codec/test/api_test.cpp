@@ -11,7 +11,8 @@ namespace {
 struct EchoSocket final : LinkOutput {
   void send(Bytes packet) {
     last_sent = packet.size();
-    Io io{work, *this, {}};
+    now += 1ms;
+    Io io{work, *this, now};
     server.receive(packet, io);
     for (const ByteBuffer& datagram : std::exchange(datagrams, {}))
       server.send(std::array<Bytes, 2>{datagram, datagram}, io);
@@ -28,6 +29,7 @@ struct EchoSocket final : LinkOutput {
   Game game{"syntax = 'proto3'; message M { string s = 1; }",
             "to_client.message = 'M'\nto_server.message = 'M'", "M"};
   Workspace work;
+  Time now{};
   LoneServer server{{}, {game.plan}, {}};
   std::deque<ByteBuffer> packets;
   std::vector<ByteBuffer> datagrams;

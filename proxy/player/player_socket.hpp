@@ -34,6 +34,8 @@ class PlayerSocket {
   PlayerSocket(const std::string& text, bool listens) : peer(resolve(text)) {
     const auto* const address = reinterpret_cast<const sockaddr*>(&peer.address);
     handle_ = socket(address->sa_family, SOCK_DGRAM, 0);
+    if (handle_ == static_cast<decltype(handle_)>(-1))
+      throw std::runtime_error("cannot open a socket for " + text);
     if ((listens ? bind(handle_, address, peer.size) : connect(handle_, address, peer.size)) != 0)
       throw std::runtime_error((listens ? "cannot listen on " : "cannot reach ") + text);
   }
