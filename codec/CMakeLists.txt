@@ -63,7 +63,9 @@ tightwire_proto_library(tightwire_plan_proto plan/plan.proto)
 
 set(fitting compile/train/cell_samples.cpp compile/train/contexts.cpp compile/train/grids.cpp
             compile/train/predictors.cpp compile/train/tables.cpp compile/build/default_model.cpp)
-set_source_files_properties(${fitting} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# No fuzzed input steers these loops, and tracing them would take half of a fuzzer's time.
+set_source_files_properties(${fitting} PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:Release>:-O3>;$<$<BOOL:${TIGHTWIRE_LIBFUZZER}>:-fno-sanitize=fuzzer-no-link>")
 add_library(tightwire_compiler STATIC
   compile/profile/input_error.cpp compile/profile/profile.cpp compile/profile/rule.cpp
   compile/profile/schema.cpp compile/profile/setting.cpp
