@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # "tools/dev lint": the formatter and the linter of each language, on all code.
 
-need clang-format-19 clang-tidy-19 black flake8 mypy shellcheck "${test_packages[@]}" "${bench_packages[@]}"
+need clang-format-19 clang-tidy-19 black flake8 mypy python3-protobuf shellcheck \
+  "${test_packages[@]}" "${bench_packages[@]}"
 
 sources '*.cpp' '*.hpp' '*.h' '*.c' '*.cs' '*.proto' | xargs clang-format-19 --dry-run --Werror
 python_sources | xargs black --quiet --check --diff --line-length 100
