@@ -20,22 +20,24 @@ else:
     runtime = AlteredRuntime("faults", "--preset=release", "-DCMAKE_BUILD_TYPE=None")
 
 
-def is_caught(target: str) -> bool:
+def is_caught(target: str, seconds: int = 120) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         if by_fuzzers:
             fuzzer = [str(runtime.fuzzer()), f"--target={target}"]
             subprocess.run([*fuzzer, f"--seeds={folder}"], capture_output=True)
-            command = [*fuzzer, "-max_total_time=120", folder]
+            command = [*fuzzer, f"-max_total_time={seconds}", folder]
         else:
             command = [f"{ROOT}/build/release/tightwire", "conformance", "--"]
             command.append(str(runtime.adapter()))
         return subprocess.run(command, cwd=folder, capture_output=True).returncode != 0
 
 
-if not by_fuzzers and is_caught(""):
-    sys.exit("the vectors fail with no fault planted")
+table = tomllib.loads((ROOT / "tools/scripts/faults.toml").read_text())
+targets = {name for faults in table.values() for fault in faults for name in fault[3:]}
+if any(is_caught(each, seconds=5) for each in (targets if by_fuzzers else [""])):
+    sys.exit(f"the {options.kind} fail with no fault planted")
 outcomes = []
-for file, faults in tomllib.loads((ROOT / "tools/scripts/faults.toml").read_text()).items():
+for file, faults in table.items():
     path = runtime.source / "codec" / file
     sound = path.read_text()
     for name, right, wrong, *target in faults:
