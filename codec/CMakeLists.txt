@@ -67,7 +67,7 @@ set(fitting compile/train/cell_samples.cpp compile/train/contexts.cpp compile/tr
 set_source_files_properties(${fitting} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release>:-O3>;$<$<BOOL:${TIGHTWIRE_LIBFUZZER}>:-fno-sanitize=fuzzer-no-link>")
 add_library(tightwire_compiler STATIC
-  compile/profile/input_error.cpp compile/profile/profile.cpp compile/profile/rule.cpp
+  compile/profile/files.cpp compile/profile/input_error.cpp compile/profile/profile.cpp compile/profile/rule.cpp
   compile/profile/schema.cpp compile/profile/setting.cpp
   compile/build/build.cpp compile/build/draft.cpp
   compile/build/framing_compiler.cpp compile/build/message_compiler.cpp
@@ -84,9 +84,17 @@ target_compile_options(tightwire_compiler PRIVATE ${off_the_packet_path})
 add_library(tightwire_simulation STATIC 
   simulate/bit_tally.cpp simulate/error_log.cpp simulate/fidelity.cpp simulate/hostile_peer.cpp
   simulate/plan_judge.cpp simulate/promises.cpp simulate/random_framing.cpp
-  simulate/random_game.cpp simulate/random_traffic.cpp simulate/simulation.cpp)
+  simulate/random_game.cpp simulate/random_layout.cpp simulate/random_traffic.cpp simulate/simulation.cpp)
 target_link_libraries(tightwire_simulation PUBLIC tightwire_compiler)
 target_compile_options(tightwire_simulation PRIVATE ${off_the_packet_path})
+
+# Tracing comparisons helps a fuzzer past tags and keywords. Elsewhere it only takes time.
+if(TIGHTWIRE_LIBFUZZER)
+  target_compile_options(tightwire_simulation PRIVATE -fno-sanitize=fuzzer-no-link)
+  target_compile_options(tightwire_plan_proto PRIVATE -fno-sanitize=fuzzer-no-link)
+  set_property(SOURCE ${kernels} plan/message_view.cpp plan/plan.cpp plan/validate.cpp APPEND
+               PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+endif()
 
 if(TIGHTWIRE_TESTS)
   add_subdirectory(test)

@@ -9,10 +9,10 @@
 
 #include <utility>
 
+#include "codec/compile/profile/files.hpp"
 #include "conformance/runner/vector_file.hpp"
 #include "fuzz/targets/targets.hpp"
 #include "tools/capture/capture.hpp"
-#include "tools/cli/files.hpp"
 
 namespace tightwire::fuzz {
 namespace {

@@ -1,3 +1,4 @@
+#include "codec/compile/profile/files.hpp"
 #include "codec/test/rig.hpp"
 #include "fuzz/targets/targets.hpp"
 

@@ -15,7 +15,7 @@ target_link_libraries(tightwire_relay
   PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json)
 
 add_library(tightwire_proxy STATIC
-  run/admin_server.cpp run/metrics.cpp run/port_book.cpp run/proxy.cpp run/upstream_socket.cpp
+  run/admin_server.cpp run/held_ports.cpp run/metrics.cpp run/port_book.cpp run/proxy.cpp run/upstream_socket.cpp
   run/worker.cpp)
 target_link_libraries(tightwire_proxy
   PUBLIC tightwire_relay

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "codec/link/client_link.hpp"
+#include "codec/api/default_arithmetic.hpp"
 
 using namespace tightwire;
 
@@ -26,11 +27,14 @@ struct TightwireClient final : LinkOutput {
     ends.clear();
     taken = 0;
     Io io{work, *this, now};
-    for (int count = 0; count < most_packets && ends.empty(); ++count) {
+    int count = 0;
+    for (; count < most_packets && ends.empty(); ++count) {
       const int size = socket.receive(socket.user, packet.data(), packet.size());
       if (size < 0) break;
+      const DefaultArithmetic arithmetic;
       link.receive(Bytes(packet).first(std::min<std::size_t>(size, packet.size())), io);
     }
+    has_unread = count == most_packets;
     if (link.deadline() <= now) link.poll(io);
   }
 
@@ -51,6 +55,7 @@ struct TightwireClient final : LinkOutput {
   ByteBuffer waiting;
   std::vector<std::size_t> ends;
   std::size_t taken = 0;
+  bool has_unread = false;  ///< The last refill may have left packets in the socket.
 };
 
 namespace {
@@ -90,6 +95,7 @@ int tightwire_send(TightwireClient* client, const void* datagram, size_t size, i
   return guarded([&] {
     const Bytes bytes(static_cast<const std::uint8_t*>(datagram), size);
     Io io{client->work, *client, Time(now)};
+    const DefaultArithmetic arithmetic;
     client->link.send({&bytes, 1}, io);
     return TIGHTWIRE_OK;
   });
@@ -104,7 +110,7 @@ int tightwire_receive(TightwireClient* client, void* buffer, size_t capacity, in
 }
 
 int tightwire_patience(const TightwireClient* client, int64_t now) {
-  if (client == nullptr || client->taken != client->ends.size()) return 0;
+  if (client == nullptr || client->taken != client->ends.size() || client->has_unread) return 0;
   const Time from(now);
   const Time due = std::clamp(client->link.deadline(), from, from + std::chrono::seconds(1));
   return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(due - from).count());

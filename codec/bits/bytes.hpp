@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +12,7 @@
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "Tightwire needs exact IEEE 754 arithmetic: build it without -ffast-math."
 #endif
+static_assert(FLT_EVAL_METHOD == 0, "Tightwire needs each float step rounded: use SSE, not x87.");
 static_assert(std::endian::native == std::endian::little, "Tightwire needs a little-endian CPU.");
 
 namespace tightwire {

@@ -22,7 +22,7 @@ struct BackwardWriter {
 
 EntropyKernels::Written write(const EntropyModel& model, Preamble preamble, const Cell* tokens,
                               const Cell* extras, std::size_t count, std::uint8_t* scratch) {
-  std::uint8_t* const end = scratch + count * 6 + 24;
+  std::uint8_t* const end = scratch + coded_size_bound(count) - sizeof(std::uint64_t);
   store<std::uint64_t>(end, 0);
   BackwardWriter writer{end};
   const EntropyModel local = model;

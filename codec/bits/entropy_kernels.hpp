@@ -12,7 +12,9 @@ struct Preamble {
 };
 
 /// The scratch that `write` needs for this many tokens.
-constexpr std::size_t coded_size_bound(std::size_t tokens) noexcept { return tokens * 6 + 32; }
+[[gnu::always_inline]] constexpr std::size_t coded_size_bound(std::size_t tokens) noexcept {
+  return tokens * 6 + 32;
+}
 
 struct EntropyKernels {
   struct Written {

@@ -29,7 +29,7 @@ void fit_clocks_and_predictors(Draft& draft, Rehearsal& rehearsal) {
                       });
     pb::Plan judged = plan;
     fit_tables(judged, rehearsal);
-    return std::pair(rehearsal.run(judged).held_out, std::move(plan));
+    return std::pair(rehearsal.run(judged), std::move(plan));
   };
   std::vector<std::pair<std::size_t, std::uint32_t>> clocks;
   std::pair<double, pb::Plan> best;
@@ -77,8 +77,7 @@ pb::Plan train(const Profile& profile, Draft draft, const TrainingSet& traffic) 
                       fit_contexts(node, own);
                     });
   fit_tables(draft.plan, rehearsal);
-  return rehearsal.run(draft.plan).held_out <= rehearsal.run(untrained).held_out ? draft.plan
-                                                                                 : untrained;
+  return rehearsal.run(draft.plan) <= rehearsal.run(untrained) ? draft.plan : untrained;
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ const Baselines::Entry* Baselines::best_for(std::uint64_t stream,
 }
 
 void Baselines::add_sent(Entry entry, FramePool& pool) {
-  entry.frame->trim();
+  entry.frame->trim(slack());
   live_.count += 1;
   live_.weight += entry.weight;
   entries_.push_back(std::move(entry));
@@ -63,7 +63,7 @@ const Baselines::Entry* Baselines::find(FrameId id) const noexcept {
 }
 
 void Baselines::add_received(Entry entry, FramePool& pool) {
-  entry.frame->trim();
+  entry.frame->trim(slack());
   retire(entry.stream, entry.retires_before, entry.id.packet());
   auto place = entries_.end();
   for (; place != entries_.begin() && entry.id < std::prev(place)->id; --place) {

@@ -66,6 +66,8 @@ class Baselines {
     if (entries_.size() > 1 + retired_.count) entries_[1 + retired_.count].frame->prefetch();
   }
 
+  /// What the frames count toward the budget, and what they truly take.
+  [[nodiscard]] std::size_t weight() const noexcept { return live_.weight + retired_.weight; }
   [[nodiscard]] std::size_t memory_used() const noexcept;
 
  private:
@@ -77,6 +79,8 @@ class Baselines {
   [[nodiscard]] Load& load_of(const Entry& entry) noexcept {
     return entry.retired_by != 0 ? retired_ : live_;
   }
+  /// A link's usual few frames may keep spare room, so that mixed sizes cost no allocation.
+  [[nodiscard]] std::size_t slack() const noexcept { return entries_.size() < 32 ? 8192 : 256; }
   void retire(std::uint64_t stream, FrameId before, SequenceNumber by) noexcept;
   void evict(FramePool& pool);
 

@@ -44,8 +44,13 @@ class Channel final : private Packer::Outlet {
 
   [[nodiscard]] const std::shared_ptr<const Plan>& plan() const noexcept { return agreement_.plan; }
   [[nodiscard]] SequenceNumber highest_received() const noexcept { return window_.highest(); }
+
   [[nodiscard]] std::size_t memory_used() const noexcept {
-    return sizeof *this + packer_.memory_used() + unpacker_.memory_used();
+    return own_memory() + packer_.memory_used() + unpacker_.memory_used();
+  }
+  /// About the same, in constant time.
+  [[nodiscard]] std::size_t weight() const noexcept {
+    return own_memory() + packer_.weight() + unpacker_.weight();
   }
 
   /// Goes in front of each packet.
@@ -53,6 +58,9 @@ class Channel final : private Packer::Outlet {
 
  private:
   [[nodiscard]] SequenceNumber next_sequence() const noexcept override { return sent_ + 1; }
+  [[nodiscard]] std::size_t own_memory() const noexcept {
+    return sizeof *this + (reassembly_ ? reassembly_->memory_used() : 0);
+  }
   [[nodiscard]] Header next_header(bool alone) const noexcept;
   void send_packet(const Header& header, Bytes front, Bytes rest, Io& io);
 

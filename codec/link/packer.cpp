@@ -107,7 +107,7 @@ void Packer::write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_
       copy_bytes(to, *coded);
       return;
     }
-    // What the game reads must not depend on which way its datagram went.
+    // The game reads the same values as if it had been coded, unless that would take more bytes.
     const std::optional<Bytes> restored = work.transcoder.write(*entry.frame);
     if (restored && restored->size() <= datagram.size()) datagram = *restored;
   }

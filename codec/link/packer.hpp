@@ -25,7 +25,12 @@ class Packer {
 
   void acknowledge(SequenceNumber first, SequenceNumber last, Workspace& work);
 
-  [[nodiscard]] std::size_t memory_used() const noexcept { return baselines_.memory_used(); }
+  [[nodiscard]] std::size_t weight() const noexcept {
+    return baselines_.weight() + memory_.memory_used();
+  }
+  [[nodiscard]] std::size_t memory_used() const noexcept {
+    return baselines_.memory_used() + memory_.memory_used();
+  }
 
  private:
   /// One datagram, ready to go into a body.

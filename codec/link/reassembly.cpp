@@ -43,7 +43,6 @@ const Reassembly::Body* Reassembly::add(Bytes piece, const Header& header,
 
 void Reassembly::remove(std::size_t first, std::size_t count) {
   constexpr std::size_t most_spares = 64;
-  constexpr std::size_t largest_spare = 2048;
   const auto begin = waiting_.begin() + static_cast<std::ptrdiff_t>(first);
   for (Fragment& each : std::span(begin, count)) {
     waiting_bytes_ -= each.bytes.size();

@@ -29,7 +29,13 @@ class Reassembly {
   /// Takes a sound fragment that `window` has just accepted. Returns the body that it completes.
   [[nodiscard]] const Body* add(Bytes piece, const Header& header, const ReceiveWindow& window);
 
+  [[nodiscard]] std::size_t memory_used() const noexcept {
+    return waiting_bytes_ + body_.bytes.capacity() + spare_.size() * largest_spare;
+  }
+
  private:
+  static constexpr std::size_t largest_spare = 2048;
+
   struct Fragment {
     SequenceNumber number, first;
     std::size_t count;

@@ -33,6 +33,10 @@ class ServerLink {
   [[nodiscard]] std::size_t memory_used() const noexcept {
     return sizeof *this + channels_.current->memory_used();
   }
+  /// About its memory, in constant time.
+  [[nodiscard]] std::size_t weight() const noexcept {
+    return channels_.current->weight() + (channels_.previous ? channels_.previous->weight() : 0);
+  }
 
  private:
   ChannelPair channels_;

@@ -26,7 +26,12 @@ class Unpacker {
   /// Frees the baselines that no packet still to come can name.
   void release(const ReceiveWindow& window, Workspace& work);
 
-  [[nodiscard]] std::size_t memory_used() const noexcept { return baselines_.memory_used(); }
+  [[nodiscard]] std::size_t weight() const noexcept {
+    return baselines_.weight() + memory_.memory_used();
+  }
+  [[nodiscard]] std::size_t memory_used() const noexcept {
+    return baselines_.memory_used() + memory_.memory_used();
+  }
 
   News news;
 

@@ -17,9 +17,10 @@ std::uint32_t narrow(std::uint64_t value) {
 
 }  // namespace
 
-MessageView::MessageView(Bytes message) try {
+MessageView::MessageView(Bytes message, std::size_t& fields_left) try : fields_left_(&fields_left) {
   protozero::pbf_reader reader(as_text(message).data(), message.size());
   while (reader.next()) {
+    if (fields_left-- == 0) throw PlanError("it has more parts than a plan may");
     Entry& entry = entries_.emplace_back(Entry{reader.tag(), {}, {}});
     switch (reader.wire_type()) {
       case protozero::pbf_wire_type::varint: entry.value = reader.get_uint64(); break;

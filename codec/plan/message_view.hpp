@@ -10,7 +10,8 @@ namespace tightwire {
 /// `PlanError` for a malformed message, and for a field of the wrong type or size.
 class MessageView {
  public:
-  explicit MessageView(Bytes message);
+  /// Its fields, and those of each message read from it, are taken from `fields_left`.
+  MessageView(Bytes message, std::size_t& fields_left);
 
   [[nodiscard]] bool has(std::uint32_t number) const noexcept;
   [[nodiscard]] std::uint64_t u64(std::uint32_t number) const;
@@ -19,9 +20,8 @@ class MessageView {
   [[nodiscard]] bool flag(std::uint32_t number) const { return u64(number) != 0; }
   [[nodiscard]] double real(std::uint32_t number) const;
   [[nodiscard]] Bytes bytes(std::uint32_t number) const;
-  [[nodiscard]] MessageView message(std::uint32_t number) const {
-    return MessageView(bytes(number));
-  }
+  [[nodiscard]] MessageView message(std::uint32_t number) const { return inner(bytes(number)); }
+  [[nodiscard]] MessageView inner(Bytes message) const { return {message, *fields_left_}; }
 
   [[nodiscard]] std::vector<Bytes> all_bytes(std::uint32_t number) const;
   [[nodiscard]] std::vector<std::uint32_t> packed_u32(std::uint32_t number) const;
@@ -37,6 +37,7 @@ class MessageView {
   [[nodiscard]] const Entry* last(std::uint32_t number) const noexcept;
 
   std::vector<Entry> entries_;
+  std::size_t* fields_left_;
 };
 
 }  // namespace tightwire

@@ -26,7 +26,7 @@ auto read_all(const MessageView& view, std::uint32_t number, std::size_t most, R
   require(all.size() <= most, "a list past its limit");
   std::vector<decltype(read(view))> items;
   items.reserve(all.size());
-  for (const Bytes item : all) items.push_back(read(MessageView(item)));
+  for (const Bytes item : all) items.push_back(read(view.inner(item)));
   return items;
 }
 
@@ -82,6 +82,7 @@ Lane read_lane(const MessageView& view) {
   std::ranges::copy(constants, lane.model.constants);
   lane.model.constant_count = static_cast<std::uint32_t>(constants.size());
   lane.is_structure = view.flag(13);
+  lane.is_real = view.flag(14);
   return lane;
 }
 
@@ -149,12 +150,13 @@ Part read_part(const MessageView& view) {
 }
 
 /// Lays out one message's fields side by side, and numbers them in the order that they are written.
-void read_fields(const std::vector<Bytes>& messages, std::size_t depth, Node& node) {
+void read_fields(const MessageView& owner, std::uint32_t number, std::size_t depth, Node& node) {
+  const std::vector<Bytes> messages = owner.all_bytes(number);
   const std::size_t first = node.fields.size();
   require(depth <= max_inline_depth && first + messages.size() < max_fields, "too many fields");
   node.fields.resize(first + messages.size() + 1);
   for (std::size_t i = 0; i < messages.size(); ++i) {
-    const MessageView view(messages[i]);
+    const MessageView view = owner.inner(messages[i]);
     Field field;
     field.tag = view.u32(1);
     std::array<std::uint8_t, 8> tag_bytes{};
@@ -174,7 +176,7 @@ void read_fields(const std::vector<Bytes>& messages, std::size_t depth, Node& no
     field.position = node.first_escape++;
     if (field.kind == FieldKind::inlined) {
       field.nested = static_cast<std::uint32_t>(node.fields.size());
-      read_fields(view.all_bytes(8), depth + 1, node);
+      read_fields(view, 8, depth + 1, node);
     } else if (field.kind == FieldKind::embedded) {
       field.nested = static_cast<std::uint32_t>(node.embeddings.size());
       node.embeddings.push_back({view.u32(10), read_all(view, 11, max_fields, read_case)});
@@ -195,7 +197,7 @@ Node read_node(const MessageView& view) {
   node.columns = node.kept_columns + view.u32(5);
   node.codecs = read_all(view, 6, max_columns, read_codec);
   node.first_escape = 1;
-  read_fields(view.all_bytes(7), 0, node);
+  read_fields(view, 7, 0, node);
   node.parts = read_all(view, 8, 256, read_part);
   node.children = read_all(view, 9, max_fields, read_child);
   node.order = view.packed_u32(10);
@@ -282,7 +284,8 @@ std::uint64_t Plan::id_of(Bytes body) noexcept { return siphash({}, format_versi
 
 std::shared_ptr<const Plan> Plan::load(Bytes file) {
   if (file.size() > max_plan_size) throw PlanError("it is larger than a plan may be, 32 MiB");
-  const MessageView view(file);
+  std::size_t fields_left = max_plan_fields;
+  const MessageView view(file, fields_left);
   if (view.u32(1) != magic) throw PlanError("it is not a plan");
   if (view.u32(2) != format_version) {
     throw PlanError("it has format version " + std::to_string(view.u32(2)) +

@@ -62,6 +62,7 @@ struct Lane {
   std::uint32_t text_column = none;
   Cell period = 0;
   bool is_structure = false;
+  bool is_real = false;
   LaneModel model;
   std::vector<std::string> dictionary;
   std::string name;

@@ -1,6 +1,7 @@
 #include "codec/simulate/plan_judge.hpp"
 
 #include <algorithm>
+#include <protozero/pbf_reader.hpp>
 
 #include "codec/transcode/layout_scanner.hpp"
 
@@ -20,6 +21,18 @@ std::vector<Number> value_in(const BoundCodec& bound, Row row) {
   return numbers;
 }
 
+/// Also true of bytes that are no whole fields, such as the rest of a packed run.
+bool has_known_field(const Node& node, std::string_view fields) try {
+  for (protozero::pbf_reader reader(fields.data(), fields.size()); reader.next(); reader.skip()) {
+    if (std::ranges::any_of(node.fields,
+                            [&](const Field& each) { return each.tag >> 3 == reader.tag(); }))
+      return true;
+  }
+  return node.kind != NodeKind::message;
+} catch (const protozero::exception&) {
+  return true;
+}
+
 }  // namespace
 
 std::string PlanJudge::compare(Direction direction, Bytes sent, Bytes got) {
@@ -35,7 +48,7 @@ std::string PlanJudge::compare(Direction direction, Bytes sent, Bytes got) {
     got_.sheets.clear();
     (void)got_.sheets.add_row(*got_.sheets.add_root(plan_.nodes[model->root]));
   } else if (!scan(got, got_)) {
-    return sent_.sheets.exceptions.empty() ? "it does not fit the plan" : "";
+    return "it does not fit the plan";
   }
 
   // A field that rounds to zero and is left out can bring a later, misplaced one into order.
@@ -46,7 +59,11 @@ std::string PlanJudge::compare(Direction direction, Bytes sent, Bytes got) {
   };
   if (!std::ranges::equal(sent_.sheets.exceptions, got_.sheets.exceptions, {}, text_in(sent_),
                           text_in(got_))) {
-    return sent_.sheets.exceptions.empty() ? "it has gained a field" : "";
+    const auto is_misplaced = [&](const Exception& each) {
+      return has_known_field(*sent_.sheets[each.sheet].node, text_in(sent_)(each));
+    };
+    return std::ranges::any_of(sent_.sheets.exceptions, is_misplaced) ? ""
+                                                                      : "an unknown field differs";
   }
   return compare_sheets(sent_.sheets[0], got_.sheets[0]);
 }

@@ -31,7 +31,7 @@ using Judge = std::function<std::string(Bytes sent, Bytes got)>;
 [[nodiscard]] Judge bounded_judge(const Game& game);
 
 /// Carries the datagrams over a clean link. Each must arrive once, in order and faithful; grow by
-/// no more than the stated bytes; and come through a second link unchanged. Returns the packets.
+/// no more than the stated bytes; and be as faithful after a second link. Returns the packets.
 std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan,
                                           Direction direction,
                                           std::span<const ByteBuffer> datagrams, const Judge& judge,

@@ -14,6 +14,15 @@ class RandomFraming {
   RandomFraming() = default;
   explicit RandomFraming(Choices& choices);
 
+  struct Number {
+    std::size_t size = 0;  ///< 0 for a varint.
+    bool big_endian = false;
+
+    [[nodiscard]] std::string name() const;
+    void write(std::uint64_t value, ByteBuffer& to) const;
+    [[nodiscard]] std::optional<std::uint64_t> read(Bytes& from) const;
+  };
+
   struct Contents {
     ByteBuffer other_bytes;  ///< All but the messages, their lengths and the padding.
     std::vector<ByteBuffer> messages;
@@ -28,15 +37,6 @@ class RandomFraming {
   [[nodiscard]] std::optional<Contents> unwrap(Bytes datagram) const;
 
  private:
-  struct Number {
-    std::size_t size = 0;  ///< 0 for a varint.
-    bool big_endian = false;
-
-    [[nodiscard]] std::string name() const;
-    void write(std::uint64_t value, ByteBuffer& to) const;
-    [[nodiscard]] std::optional<std::uint64_t> read(Bytes& from) const;
-  };
-
   bool is_bare_ = true;
   std::vector<Number> header_;
   bool has_type_ = false;

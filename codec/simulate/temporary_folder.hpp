@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "codec/compile/profile/input_error.hpp"
+#include "codec/compile/profile/files.hpp"
 
 namespace tightwire {
 

@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <deque>
 
 #include "codec/include/tightwire/tightwire.hpp"
@@ -26,8 +27,8 @@ struct EchoSocket final : LinkOutput {
   void on_packet(Bytes packet) override { packets.emplace_back(packet.begin(), packet.end()); }
   void on_datagram(Bytes bytes) override { datagrams.emplace_back(bytes.begin(), bytes.end()); }
 
-  Game game{"syntax = 'proto3'; message M { string s = 1; }",
-            "to_client.message = 'M'\nto_server.message = 'M'", "M"};
+  Game game{"syntax = 'proto3'; message M { string s = 1; float x = 2; }",
+            "to_client.message = 'M'\nto_server.message = 'M'\nfields.M.x.step = 1", "M"};
   Workspace work;
   Time now{};
   LoneServer server{{}, {game.plan}, {}};
@@ -80,6 +81,30 @@ BOOST_AUTO_TEST_CASE(misuse_gets_a_status_and_loses_nothing) {
   BOOST_TEST(tightwire_receive(client, buffer.data(), 5, 0) == 5);
   BOOST_TEST(as_text(Bytes(buffer).first(5)) == "hello");
   tightwire_close(client);
+}
+
+BOOST_AUTO_TEST_CASE(the_games_rounding_mode_changes_no_value_and_is_kept) {
+  EchoSocket socket;
+  Client client(socket, socket.game.plan->file);
+  const ByteBuffer sent = encode(socket.game, "x: 1.25");
+  const ByteBuffer rounded = encode(socket.game, "x: 1");
+  std::fesetround(FE_UPWARD);
+  client.send(sent);
+  const std::optional<Bytes> got = client.receive();
+  const int mode = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  CHECK_SAME(got.value(), rounded);
+  BOOST_TEST(mode == FE_UPWARD);
+}
+
+BOOST_AUTO_TEST_CASE(a_client_that_stops_reading_junk_says_not_to_wait) {
+  EchoSocket socket;
+  Client client(socket, {});
+  socket.packets.assign(300, hex("0102"));
+  BOOST_TEST(!client.receive());
+  BOOST_TEST(client.patience().count() == 0);
+  BOOST_TEST(!client.receive());
+  BOOST_TEST(client.patience().count() > 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

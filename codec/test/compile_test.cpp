@@ -3,8 +3,10 @@
 
 #include <regex>
 
+#include "codec/compile/build/draft.hpp"
 #include "codec/compile/compile.hpp"
 #include "codec/simulate/fidelity.hpp"
+#include "codec/simulate/plan_judge.hpp"
 #include "codec/test/rig.hpp"
 
 namespace tightwire::test {
@@ -111,12 +113,20 @@ BOOST_AUTO_TEST_CASE(a_framing_that_cannot_hold_names_its_line_and_the_fix) {
           {"framing = [{ field = 'a', type = 'u8', bits = { x = 3, y = 6 } }]", "overlaps"},
           {"framing = [{ field = 'a', type = 'varint' }, { message = 'M', size = 'a', "
            "includes_header = true }]",
-           "cannot count its own header"},
+           "counts the bytes of a varint"},
+          {"framing = [{ field = 'a', type = 'varint' }, { align = 4 }, { message = 'M', size = "
+           "'a' }]",
+           "counts the bytes of a varint"},
           {"framing = [{ layout = 'lop' }]", R"(did you mean "loop"?)"},
           {"framing = [{ size = 3 }]", "needs one of these keys"},
       });
   CHECK_HAS(error_of(schema, "layouts.a = [{ layout = 'a' }]\nto_client.framing = 'a'"),
             "contains itself");
+  std::string doubling = "to_client.framing = 'l0'\nlayouts.l60 = []\n";
+  for (int i = 0; i < 60; ++i)
+    doubling +=
+        fmt::format("layouts.l{0} = [{{ layout = 'l{1}' }}, {{ layout = 'l{1}' }}]\n", i, i + 1);
+  CHECK_HAS(error_of(schema, doubling), "200 parts at most");
 }
 
 BOOST_AUTO_TEST_CASE(lossy_rules_are_refused_under_a_checksum_and_where_messages_may_be_cut) {
@@ -128,6 +138,8 @@ BOOST_AUTO_TEST_CASE(lossy_rules_are_refused_under_a_checksum_and_where_messages
                      "message = 'M' }]" +
                          lossy),
             "covers_body = false");
+  CHECK_HAS(error_of(schema, "transport = 'enet_checksum'\nto_client.message = 'M'" + lossy),
+            "the transport's checksum");
   CHECK_HAS(error_of(schema, "transport = 'kcp'\nto_client.message = 'M'" + lossy),
             "whole_messages = true");
   BOOST_TEST(error_of(schema, "transport = 'kcp'\nto_client.message = 'M'\nfields.M.n.max = 9") ==
@@ -142,6 +154,61 @@ BOOST_AUTO_TEST_CASE(lossy_rules_are_refused_under_a_checksum_and_where_messages
   BOOST_CHECK_NO_THROW(game.train({segment("00", "1001")}));
   BOOST_CHECK_THROW(game.train({segment("01", "1001")}), InputError);
   BOOST_CHECK_THROW(game.train({segment("00", "0d00")}), InputError);
+}
+
+BOOST_AUTO_TEST_CASE(no_rule_rounds_the_field_that_tells_a_type) {
+  CHECK_HAS(error_of("message M { uint32 t = 1; uint32 n = 2; bytes b = 3; }",
+                     "to_client.message = 'M'\n[fields.M]\ng = { step = 10, parts = ['t', 'n'] }\n"
+                     "b = { type_from = 't', types = { 11 = 'M' } }"),
+            "must not have a lossy rule");
+}
+
+BOOST_AUTO_TEST_CASE(a_type_or_size_past_32_bits_is_not_taken_for_its_low_half) {
+  Rig rig(Game("syntax = 'proto3';" + schema,
+               "to_client.framing = [{ field = 't', type = 'u64le' }, { field = 'n', type = "
+               "'varint' }, { switch = 't', cases = { 1 = 'M' }, size = 'n' }]\n"
+               "fields.M.position.step = 1",
+               "M"));
+  CHECK_SAME(rig.carry(hex("0100000000000000 05 0d0000a03f")),
+             hex("0100000000000000 05 0d0000803f"));
+  for (const char* wide :
+       {"0100000001000000 05 0d0000a03f", "0100000000000000 8580808010 0d0000a03f"})
+    CHECK_SAME(rig.carry(hex(wide)), hex(wide));
+}
+
+BOOST_AUTO_TEST_CASE(what_only_an_overridden_rule_reached_travels_exactly) {
+  const std::string nested =
+      "message B { uint32 n = 1; float x = 2; } message A { B b = 1; } message M { A a = 1; }";
+  const std::string loose = "\n[fields.B]\nn = { step = 10 }\nx = { step = 10 }";
+  for (const auto& [rules, arrives] : std::vector<std::pair<std::string, std::string>>{
+           {"a.step = 1\n[fields.A]\nb.codec = 'exact'", "n: 13 x: 13"},
+           {"a.step = 1\n[fields.A]\nb = { codec = 'integer', max = 99 }", "n: 13 x: 13"},
+           {"a.step = 1\n[fields.A]\nb.n.codec = 'exact'", "n: 13 x: 13"},
+           {"a = { step = 1, b = { codec = 'integer', max = 99 } }", "n: 13 x: 13.25"},
+           {"a.step = 1\n[fields.A]\nb.step = 5", "n: 10 x: 13"}}) {
+    Rig rig(game_of(nested, rules + loose));
+    BOOST_TEST_CONTEXT(rules)
+    CHECK_SAME(rig.carry("a { b { n: 13 x: 13.25 } }"),
+               encode(rig.game, "a { b { " + arrives + " } }"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_plan_of_countless_empty_parts_is_refused_before_it_fills_memory) {
+  pb::Plan plan;
+  pb::Node& node = *plan.add_nodes();
+  for (std::size_t i = 0; i < max_plan_fields; ++i) node.add_lanes();
+  BOOST_CHECK_EXCEPTION((void)Plan::load(seal(plan)), PlanError, [](const PlanError& error) {
+    return std::string_view(error.what()) == "it has more parts than a plan may";
+  });
+}
+
+BOOST_AUTO_TEST_CASE(the_plans_judge_sees_what_became_of_an_unknown_field) {
+  const Game game = game_of(schema, "position.step = 1");
+  PlanJudge judge(*game.plan);
+  const ByteBuffer sent = hex("0d0000a03f 7801");
+  BOOST_TEST(judge.compare(Direction::to_client, sent, hex("0d0000803f 7801")) == "");
+  for (const char* wrong : {"0d0000803f 7802", "0d0000803f", "ffffff"})
+    BOOST_TEST(judge.compare(Direction::to_client, sent, hex(wrong)) != "", wrong);
 }
 
 BOOST_AUTO_TEST_CASE(a_length_that_lies_or_a_huge_count_travels_raw) {

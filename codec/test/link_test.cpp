@@ -289,6 +289,20 @@ BOOST_AUTO_TEST_CASE(baselines_stay_within_their_budget_and_nothing_is_lost) {
   BOOST_TEST(rig.link.server().link()->memory_used() < 48U << 10);
 }
 
+BOOST_AUTO_TEST_CASE(small_frames_do_not_keep_the_room_of_larger_ones) {
+  const Game game = game_of("message M { uint32 n = 1; }");
+  FramePool pool;
+  Baselines baselines(std::size_t{256} << 10);
+  for (SequenceNumber packet = 1; packet <= 1000; ++packet) {
+    auto frame = std::make_unique<Frame>();
+    frame->text.reserve(7000);
+    BOOST_REQUIRE(frame->add_table(game.plan->nodes.back(), 1, none, 0));
+    const std::size_t weight = frame->weight();
+    baselines.add_received({{packet, 0}, {}, 0, std::move(frame), weight}, pool);
+  }
+  BOOST_TEST(baselines.memory_used() < 4 * baselines.weight());
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace tightwire::test

@@ -1,3 +1,4 @@
+#include "codec/simulate/random_layout.hpp"
 #include "codec/simulate/random_traffic.hpp"
 #include "codec/test/rig.hpp"
 
@@ -46,6 +47,25 @@ BOOST_AUTO_TEST_SUITE(properties)
 BOOST_AUTO_TEST_CASE(lossless_plans_keep_every_byte) { for_games({}, 200, check_lossless); }
 BOOST_AUTO_TEST_CASE(lossless_framings_keep_every_byte) {
   for_games({.is_framed = true}, 150, check_lossless);
+}
+BOOST_AUTO_TEST_CASE(parts_in_any_order_are_refused_or_keep_every_byte) {
+  Workspace work;
+  std::size_t sent = 0;
+  for (std::uint64_t seed = 1; seed <= 1000; ++seed) {
+    Choices choices(seed);
+    const RandomLayout layout(choices);
+    std::vector<ByteBuffer> datagrams(20);
+    for (ByteBuffer& datagram : datagrams) datagram = layout.datagram(choices);
+    try {
+      check_round_trips(layout.compile().plan, Direction::to_client, datagrams, exact_judge(),
+                        work);
+      sent += datagrams.size();
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+    } catch (const BrokenPromise& broken) {
+      BOOST_FAIL("seed " << seed << ": " << broken.what() << "\n" << layout.compile().profile_text);
+    }
+  }
+  BOOST_TEST(sent - work.counters.raw_sent > 3000U);
 }
 BOOST_AUTO_TEST_CASE(lossy_plans_hold_their_bounds_over_two_hops) {
   for_games({.is_lossy = true}, 200, check_lossy);

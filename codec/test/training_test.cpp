@@ -132,6 +132,28 @@ BOOST_AUTO_TEST_CASE(no_password_or_token_enters_a_plan_unless_the_profile_allow
   BOOST_TEST(secrets_in("password = { dictionary = true }\ntoken = { dictionary = true }") == 3);
 }
 
+BOOST_AUTO_TEST_CASE(no_weight_is_fitted_to_a_secret_that_comes_and_goes_with_a_flag) {
+  Game game =
+      game_of("message M { uint32 kind = 1; uint32 pin = 2; uint32 z = 3; }", "z.stream = true");
+  const auto weights_with = [&](int pin) {
+    game.train(traffic_of(
+        game,
+        [&](int, Choices& choices) {
+          return choices.one_in(2) ? fmt::format("kind: 1 pin: {} z: 1", pin) : "z: 1";
+        },
+        1, 1500));
+    std::vector<double> weights;
+    for (const Lane& lane : game.plan->nodes.back().lanes) {
+      const LaneModel& model = lane.model;
+      weights.insert(weights.end(),
+                     {model.sibling_change, model.sibling_trend, model.sibling_rate});
+      weights.insert(weights.end(), std::begin(model.trend), std::end(model.trend));
+    }
+    return weights;
+  };
+  BOOST_TEST(weights_with(837465) == weights_with(837001), boost::test_tools::per_element());
+}
+
 BOOST_AUTO_TEST_CASE(a_short_or_unlike_capture_does_little_harm) {
   const std::string declarations = "message M { float x = 1; float y = 2; uint32 n = 3; }";
   const std::string rules =

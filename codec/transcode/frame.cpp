@@ -87,8 +87,7 @@ void Frame::forget_history() noexcept {
   }
 }
 
-void Frame::trim() {
-  constexpr std::size_t slack = 8192;
+void Frame::trim(std::size_t slack) {
   if (memory_used() <=
       slack + 4 * (cells_used_ * sizeof(Cell) + tables.size() * sizeof(Table) + text.size()))
     return;

@@ -117,8 +117,9 @@ class Frame {
   /// Starts loading the cells, which are cold when many links take turns.
   void prefetch() const noexcept;
 
-  /// Frees what a much larger datagram left behind, so that memory stays in proportion to weight.
-  void trim();
+  /// Frees what a much larger datagram left behind, if that is over `slack` bytes, so that memory
+  /// stays in proportion to weight.
+  void trim(std::size_t slack);
 
   [[nodiscard]] std::size_t memory_used() const noexcept {
     return sizeof *this + cells_.capacity() * sizeof(Cell) + tables.capacity() * sizeof(Table) +
@@ -139,10 +140,9 @@ class Frame {
   std::size_t sites_ = 0;
 };
 
-/// A cell's state. Its class is one of these or a residual's bit length plus one, and above that is
-/// the trend weight that would have done best.
+/// A cell's state. Its class is 0 if it was held, a residual's bit length plus one, or one of
+/// these. Above that is the trend weight that would have done best.
 namespace cell_state {
-inline constexpr Cell held = 0;
 inline constexpr Cell constant = 1;
 inline constexpr Cell from_memory = 33;
 inline constexpr Cell was_fresh = 34;

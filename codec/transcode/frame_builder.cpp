@@ -127,13 +127,14 @@ bool FrameBuilder::build(const Plan& plan, Sheets& sheets, Frame& frame) {
   for (std::uint32_t index = 0; index < sheet_of_table_.size(); ++index) {
     Sheet& sheet = sheets[sheet_of_table_[index]];
     const Node& node = *sheet.node;
-    quantize(sheets, sheet, frame);
+    if (!node.codecs.empty()) quantize(sheets, sheet, frame);
     const Table& table = frame.tables[index];
     sheet.first_site = table.first_site;
     copy_columns(frame.cells_of(table).values, table.stride, sheet.cells, sheet.stride,
                  node.kept_columns);
-    for (std::uint32_t child = 0; child < node.children.size(); ++child) {
-      const Cell rows = sheet.children[child];
+    const std::span<const Cell> children(sheet.children, node.children.size());
+    for (std::uint32_t child = 0; child < children.size(); ++child) {
+      const Cell rows = children[child];
       if (rows == 0 || sheets[rows].rows == 0) continue;
       if (!frame.add_table(*sheets[rows].node, sheets[rows].rows, index, child)) return false;
       sheet_of_table_.push_back(rows);
@@ -261,7 +262,7 @@ bool FrameBuilder::unfold(Frame& frame, Sheets& sheets) {
     copy_columns(sheet->cells, table.stride, frame.cells_of(table).values, table.stride,
                  node.kept_columns);
     std::fill(sheet->cells + std::size_t{node.kept_columns} * table.stride, sheet->children, 0);
-    restore(*sheet, frame);
+    if (!node.codecs.empty()) restore(*sheet, frame);
   }
   return !frame.has_exceptions || unfold_exceptions(frame, sheets);
 }

@@ -31,6 +31,13 @@ void unwrap(const Lane& lane, std::size_t index, const TableView& view) noexcept
   }
 }
 
+bool has_very_calm(const std::uint8_t* calm, std::size_t lanes) noexcept {
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    if (calm[lane] == very_calm_after) return true;
+  }
+  return false;
+}
+
 bool is_settled(const TableView& view, std::size_t lanes) noexcept {
   Cell changes = 0;
   if (view.stride == 1) {
@@ -105,8 +112,7 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
   if constexpr (Stream::encodes) {
     for (const std::uint32_t lane : node.periodic_lanes) unwrap(node.lanes[lane], lane, view);
   }
-  if (view.base_calm != nullptr &&
-      std::memchr(view.base_calm, very_calm_after, node.lane_count) != nullptr) {
+  if (view.base_calm != nullptr && has_very_calm(view.base_calm, node.lane_count)) {
     const Cell settled =
         stream.symbol(node.first_context + context::settled,
                       Stream::encodes && is_settled(view, node.lane_count) ? 1 : 0);
@@ -134,7 +140,9 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
     next = last;
   }
   paces_.push_back({view.elapsed, view.ratio});
-  if (observer != nullptr) observer->on_table(*frame_, table, view);
+  if constexpr (Stream::encodes) {
+    if (observer != nullptr) observer->on_table(*frame_, table, view);
+  }
   return !failed_;
 }
 
@@ -217,29 +225,33 @@ void FrameCoder<Stream>::read_clock(Table& table, TableView& view) const noexcep
 template <class Stream>
 bool FrameCoder<Stream>::add_children(const Plan& plan, std::uint32_t index,
                                       std::size_t most_cells) {
-  const Table table = frame_->tables[index];
-  const std::vector<Child>& children = table.node->children;
+  const Table& table = frame_->tables[index];
+  const std::span<const Child> children = table.node->children;
+  const std::size_t table_rows = table.rows;
+  const std::size_t stride = table.stride;
+  const Cell* values = frame_->cells_of(table).values;
   for (std::uint32_t child = 0; child < children.size(); ++child) {
     const Child& link = children[child];
-    const Cell* const counts =
-        frame_->cells_of(table).values + std::size_t{link.rows.column} * table.stride;
-    std::uint64_t rows = 0;
-    for (std::size_t row = 0; row < table.rows; ++row) rows += link.rows_for(counts[row]);
+    const Cell* const counts = values + link.rows.column * stride;
+    std::uint64_t rows = link.rows_for(counts[0]);
+    for (std::size_t row = 1; row < table_rows; ++row) rows += link.rows_for(counts[row]);
     if (rows == 0) continue;
     if (rows > max_cells || !frame_->add_table(plan.nodes[link.node], rows, index, child) ||
         frame_->cost() > most_cells)
       return false;
+    values = frame_->cells_of(frame_->tables[index]).values;  // Both have moved.
   }
   return true;
 }
 
 template <class Stream>
-inline void FrameCoder<Stream>::report([[maybe_unused]] const Node& node,
-                                       [[maybe_unused]] std::uint32_t lane) {
+inline void FrameCoder<Stream>::report(const Node& node, std::uint32_t lane) {
+  if (observer == nullptr) return;
   if constexpr (Stream::encodes) {
-    if (observer == nullptr) return;
     observer->on_tokens(node, lane, {stream.tokens() + reported_, stream.size() - reported_});
     reported_ = stream.size();
+  } else {
+    observer->on_read(node, lane, stream.decoder);
   }
 }
 

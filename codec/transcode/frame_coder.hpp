@@ -29,7 +29,7 @@ class FrameCoder {
 
   Stream stream;
   ContentCoder contents;
-  CodingObserver* observer = nullptr;
+  std::conditional_t<Stream::encodes, CodingObserver, DecodingObserver>* observer = nullptr;
 
  private:
   struct Pace {

@@ -43,6 +43,7 @@ void Memory::remember(Bytes value, SequenceNumber now) {
   }
   Entry& entry = entries_[index - 1];
   if (entry.written > now) return;
+  text_size_ += value.size() - entry.value.size();
   entry.value = as_text(value);
   entry.written = now;
   entry.recalled = 0;

@@ -33,6 +33,10 @@ class Memory {
   /// Tells the sender that packets `first` to `last` arrived. Earlier ones are taken as lost.
   void acknowledge(SequenceNumber first, SequenceNumber last) noexcept;
 
+  [[nodiscard]] std::size_t memory_used() const noexcept {
+    return indexes_.size() * sizeof(std::uint16_t) + entries_.capacity() * sizeof(Entry) + text_size_;
+  }
+
  private:
   struct Entry {
     std::string value;
@@ -47,6 +51,7 @@ class Memory {
 
   std::vector<std::uint16_t> indexes_;  ///< For each slot, its entry counted from 1.
   std::vector<Entry> entries_;
+  std::size_t text_size_ = 0;
   SequenceNumber oldest_pending_ = ~SequenceNumber{0};
 };
 

@@ -29,4 +29,16 @@ class CodingObserver {
   virtual void on_outcome(bool /*sent*/) {}
 };
 
+/// Hears where a decoder's bits went.
+class DecodingObserver {
+ public:
+  virtual ~DecodingObserver() = default;
+
+  /// A frame starts, with the decoder at its first symbol.
+  virtual void on_start(const EntropyDecoder& decoder) = 0;
+
+  /// The decoder has passed one lane, or with `none` the symbols that pair rows or flag exceptions.
+  virtual void on_read(const Node& node, std::uint32_t lane, const EntropyDecoder& decoder) = 0;
+};
+
 }  // namespace tightwire

@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace tightwire {
+namespace {
+
+/// For a table whose rows lie just as its baseline's do.
+void share_cells(const TableCells& base, TableView& view) noexcept {
+  view.base_values = base.values;
+  view.base_trends = base.trends;
+  view.base_states = base.states;
+}
+
+}  // namespace
 
 template <class Stream>
 bool Pairing::pair_next(Stream& stream, TableView& view) {
@@ -12,21 +22,27 @@ bool Pairing::pair_next(Stream& stream, TableView& view) {
   rows_ = room_for(pairs_, std::size_t{table.first_site} + table.rows) + table.first_site;
   if (base == nullptr) {
     std::fill_n(rows_, table.rows, none);
-  } else if (table.parent == none && table.rows == 1) {
+    align(table, base, view);
+    return true;
+  }
+  const std::span<const std::uint32_t> keys =
+      table.parent == none ? std::span<const std::uint32_t>()
+                           : frame_->tables[table.parent].node->children[table.child].key_lanes;
+  if (keys.empty() && table.rows == 1 && base->rows == 1 && is_one_group(table)) {
     rows_[0] = 0;
-  } else {
-    find_groups(table, *base);
-    pair_by_position();
-    const std::span<const std::uint32_t> keys =
-        table.parent == none ? std::span<const std::uint32_t>()
-                             : frame_->tables[table.parent].node->children[table.child].key_lanes;
-    if (!keys.empty()) {
-      const Cell map = table.node->first_context;
-      const bool moved = Stream::encodes && pair_by_key(table, *base, keys);
-      const Cell reordered = stream.symbol(map + context::reordered, moved ? 1 : 0);
-      if (reordered > 1 || (reordered == 1 && !code_pairs(stream, map + context::pairing)))
-        return false;
-    }
+    const TableCells from = baseline_->cells_of(*base);
+    view.base_calm = from.calm;
+    share_cells(from, view);
+    return true;
+  }
+  find_groups(table, *base);
+  pair_by_position();
+  if (!keys.empty()) {
+    const Cell map = table.node->first_context;
+    const bool moved = Stream::encodes && pair_by_key(table, *base, keys);
+    const Cell reordered = stream.symbol(map + context::reordered, moved ? 1 : 0);
+    if (reordered > 1 || (reordered == 1 && !code_pairs(stream, map + context::pairing)))
+      return false;
   }
   align(table, base, view);
   return true;
@@ -35,7 +51,7 @@ bool Pairing::pair_next(Stream& stream, TableView& view) {
 template bool Pairing::pair_next(SymbolWriter&, TableView&);
 template bool Pairing::pair_next(SymbolReader&, TableView&);
 
-const Table* Pairing::find_base_table(const Table& table) const noexcept {
+inline const Table* Pairing::find_base_table(const Table& table) const noexcept {
   if (baseline_ == nullptr) return nullptr;
   if (base_tables_.empty()) return baseline_->tables.data();
   if (table.parent == none) return baseline_->has_exceptions ? &baseline_->tables.back() : nullptr;
@@ -43,18 +59,26 @@ const Table* Pairing::find_base_table(const Table& table) const noexcept {
   if (parent == nullptr) return nullptr;
   const auto children =
       std::span(baseline_->tables).subspan(parent->first_child, parent->child_count);
+  if (!children.empty() && children[0].child == table.child) return children.data();
   const auto found = std::ranges::lower_bound(children, table.child, {}, &Table::child);
   return found != children.end() && found->child == table.child ? &*found : nullptr;
 }
 
+/// Whether all of a table's rows, and all of its baseline's, belong to one pair of parent rows.
+inline bool Pairing::is_one_group(const Table& table) const noexcept {
+  if (table.parent == none) return true;
+  const Table& parent = frame_->tables[table.parent];
+  return parent.rows == 1 && base_tables_[table.parent]->rows == 1 &&
+         pairs_[parent.first_site] == 0;
+}
+
 void Pairing::find_groups(const Table& table, const Table& base) {
   groups_.clear();
-  const Table* const parent = table.parent == none ? nullptr : &frame_->tables[table.parent];
-  if (parent == nullptr || (parent->rows == 1 && base_tables_[table.parent]->rows == 1 &&
-                            pairs_[parent->first_site] == 0)) {
+  if (is_one_group(table)) {
     groups_.push_back({0, table.rows, 0, base.rows});
     return;
   }
+  const Table* const parent = &frame_->tables[table.parent];
   const Table& base_parent = *base_tables_[table.parent];
   const Child& link = parent->node->children[table.child];
   const auto rows_of = [&](const Frame& frame, const Table& owner, std::size_t row) {
@@ -168,9 +192,7 @@ void Pairing::align(const Table& table, const Table* base, TableView& view) {
   const TableCells from = base != nullptr ? baseline_->cells_of(*base) : TableCells{};
   view.base_calm = highest != none ? from.calm : nullptr;
   if (base != nullptr && displaced == 0 && base->stride == table.stride) {
-    view.base_values = from.values;
-    view.base_trends = from.trends;
-    view.base_states = from.states;
+    share_cells(from, view);
     return;
   }
 

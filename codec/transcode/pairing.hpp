@@ -40,6 +40,7 @@ class Pairing {
   };
 
   [[nodiscard]] const Table* find_base_table(const Table& table) const noexcept;
+  [[nodiscard]] bool is_one_group(const Table& table) const noexcept;
   void find_groups(const Table& table, const Table& base);
   void pair_by_position() noexcept;
   [[nodiscard]] bool pair_by_key(const Table& table, const Table& base,

@@ -46,6 +46,7 @@ bool Transcoder::decode(const Plan& plan, const DirectionPlan& direction, BitRea
   symbols.model = plan.entropy();
   symbols.decoder.state = bits.read(state_bits);
   symbols.decoder.bits = bits;
+  if (decoder_.observer != nullptr) decoder_.observer->on_start(symbols.decoder);
   frame.clear();
   if (!frame.add_table(plan.nodes[direction.root], 1, none, 0) || frame.cost() > most_cells ||
       !decoder_.code(plan, frame, history, most_cells)) {

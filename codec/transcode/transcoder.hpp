@@ -36,6 +36,7 @@ class Transcoder {
 
   void observe_escapes(EscapeObserver* observer) noexcept { escapes_ = observer; }
   void observe_coding(CodingObserver* observer) noexcept { encoder_.observer = observer; }
+  void observe_decoding(DecodingObserver* observer) noexcept { decoder_.observer = observer; }
   [[nodiscard]] CodingObserver* coding_observer() const noexcept { return encoder_.observer; }
 
   /// Tells the observer of the escapes in a frame that is sent or delivered.

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "codec/compile/profile/input_error.hpp"
+#include "codec/compile/profile/files.hpp"
 
 namespace tightwire {
 namespace {

@@ -1,3 +1,4 @@
+#include "codec/compile/profile/files.hpp"
 #include "codec/test/rig.hpp"
 #include "conformance/runner/child_process.hpp"
 

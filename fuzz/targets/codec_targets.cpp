@@ -4,6 +4,7 @@
 
 #include "codec/quantize/number_codecs.hpp"
 #include "codec/simulate/plan_judge.hpp"
+#include "codec/simulate/random_layout.hpp"
 #include "codec/simulate/random_traffic.hpp"
 #include "fuzz/targets/games.hpp"
 #include "fuzz/targets/targets.hpp"
@@ -204,6 +205,16 @@ void schemas(Bytes input) {
   const bool is_odd = choices.one_in(2);
   check_round_trips(game.plan, Direction::to_client, RandomTraffic(game, choices, is_odd).next(8),
                     kind.is_lossy ? bounded_judge(game) : exact_judge(), workspace());
+}
+
+void layouts(Bytes input) try {
+  Choices choices(0, input);
+  const RandomLayout layout(choices);
+  std::vector<ByteBuffer> datagrams(6);
+  for (ByteBuffer& datagram : datagrams) datagram = layout.datagram(choices);
+  check_round_trips(layout.compile().plan, Direction::to_client, datagrams, exact_judge(),
+                    workspace());
+} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
 }
 
 void link(Bytes input) {

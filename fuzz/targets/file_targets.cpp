@@ -71,22 +71,22 @@ void profile(Bytes input) try {
 } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
 }
 
-void config(Bytes input) try {
+void config(Bytes input) {
   static const std::string plan_file =
       folder().write("game.plan", as_text(game_at(0, false).plan->file));
   if (as_text(input).find_first_of("/\\") != std::string_view::npos)
     return;  // Its paths stay in the folder.
   const std::string file = folder().write("config.toml", as_text(input));
-  for (const Mode mode : {Mode::serve, Mode::connect}) {
-    const Settings settings =
-        load_settings(mode, {{"config", {file}}, {"state-dir", {folder() / "state"}}});
-    promise(!settings.routes.empty() && settings.workers >= 1 &&
-                settings.sizes.shared >= PacketSizes::least &&
-                settings.sizes.whole >= settings.sizes.shared && settings.idle_timeout > Time() &&
-                settings.handshakes_per_second >= 1,
-            "settings that loaded are out of range");
-  }
-} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+  for (const Mode mode : {Mode::serve, Mode::connect}) try {
+      const Settings settings =
+          load_settings(mode, {{"config", {file}}, {"state-dir", {folder() / "state"}}});
+      promise(!settings.routes.empty() && settings.workers >= 1 &&
+                  settings.sizes.shared >= PacketSizes::least &&
+                  settings.sizes.whole >= settings.sizes.shared && settings.idle_timeout > Time() &&
+                  settings.handshakes_per_second >= 1,
+              "settings that loaded are out of range");
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+    }
 }
 
 void capture(Bytes input) try {

@@ -8,6 +8,9 @@
 namespace tightwire::fuzz {
 namespace {
 
+/// The written games, by their index.
+enum Written : std::uint8_t { over_enet, over_kcp, with_envelopes, with_padding };
+
 constexpr const char* proto = R"(syntax = "proto3";
 import "google/protobuf/any.proto";
 message Item { uint32 id = 1; float x = 2; string name = 3; fixed64 owner = 4; float speed = 5; }
@@ -38,14 +41,14 @@ ByteBuffer framed(std::size_t index, std::size_t tick, const ByteBuffer& message
   const std::size_t size = message.size();
   const std::size_t low = tick % 256;
   switch (index) {
-    case 0:
+    case over_enet:  // A timed header, an acknowledgement and an unreliable packet.
       return from_hex(
           fmt::format("8000{0:04x}01000001{0:04x}000007000000{0:04x}{1:04x}{2}", tick, size, hex));
-    case 1:
+    case over_kcp:  // One whole segment.
       return from_hex(
           fmt::format("0100000051008000{0:02x}000000{0:02x}00000000000000{1:02x}{2:02x}0000{3}",
                       low, size % 256, size / 256, hex));
-    case 2:
+    case with_envelopes:  // An item in `payload`, and another in `any`.
       return from_hex(fmt::format("{}1801220708{:02x}150000c03f2a0b0a052f4974656d12020801", hex,
                                   1 + tick % 100));
     default: {

@@ -1,6 +1,7 @@
 // The session logic of `serve` on two workers, with no sockets.
 
 #include <set>
+#include <utility>
 
 #include "codec/link/client_link.hpp"
 #include "fuzz/targets/games.hpp"
@@ -55,17 +56,20 @@ class World {
     now_ += 1us;
     player.link.poll(io);
     settle();
-    promise(upstreams_.size() <= settings_->max_sessions, "there are more sessions than the limit");
+    check_limits();
   }
 
  private:
   struct FakeUpstream final : Upstream {
-    explicit FakeUpstream(World& world) : world(world) { world.upstreams_.push_back(this); }
+    FakeUpstream(World& world, const Peer& peer) : world(world), ip(peer.remote.ip) {
+      world.upstreams_.push_back(this);
+    }
     FakeUpstream(const FakeUpstream&) = delete;
     FakeUpstream& operator=(const FakeUpstream&) = delete;
     ~FakeUpstream() override { std::erase(world.upstreams_, this); }
 
     World& world;
+    Address::Ip ip;           ///< That its player came from.
     std::uint8_t player = 0;  ///< Counted from 1, once it has sent something.
     Relay* relay = nullptr;
     Session* session = nullptr;
@@ -76,10 +80,11 @@ class World {
         : world(world),
           relay({*this, world.admission_, world.work_, counters}, {}, {1, 2}, world.roster_) {}
 
-    std::shared_ptr<Upstream> open_upstream(const Peer& /*peer*/, const Key& /*player*/) override {
+    std::shared_ptr<Upstream> open_upstream(const Peer& peer, const Key& /*player*/) override {
       if (world.choices_.one_in(16))
         throw std::system_error(std::make_error_code(std::errc::too_many_files_open));
-      return std::make_shared<FakeUpstream>(world);
+      world.openings_.push_back(world.now_);
+      return std::make_shared<FakeUpstream>(world, peer);
     }
     std::unique_ptr<Subscription> subscribe(Upstream& upstream, Session& session) override {
       static_cast<FakeUpstream&>(upstream).relay = &relay;
@@ -113,6 +118,7 @@ class World {
           link({world.plans_}, load<ClientLink::Seed>(Choices(index).bytes(32).data())) {}
 
     void on_packet(Bytes packet) override {
+      world.has_opened_[address] = world.has_opened_[address] || has_marker(packet, Marker::open);
       world.to_serve_.emplace_back(address,
                                    world.history_.emplace_back(packet.begin(), packet.end()));
     }
@@ -126,11 +132,23 @@ class World {
   };
 
   void take(std::size_t address, const ByteBuffer& packet) {
-    has_opened_[address] = has_opened_[address] || has_marker(packet, Marker::open);
     answered_[address] = 0;
     workers_[address % 2]->relay.from_client(peer_at(address), std::array{Bytes(packet)}, now_);
     promise(has_opened_[address] || answered_[address] <= packet.size(),
             "an address that proved nothing got more than it sent");
+  }
+
+  void check_limits() const {
+    promise(upstreams_.size() <= settings_->max_sessions, "there are more sessions than the limit");
+    for (const FakeUpstream* each : upstreams_) {
+      promise(std::cmp_less_equal(std::ranges::count(upstreams_, each->ip, &FakeUpstream::ip),
+                                  settings_->max_sessions_per_address),
+              "one address has more sessions than the limit");
+    }
+    // A burst, and a second's worth more.
+    const auto lately = std::ranges::count_if(openings_, [&](Time at) { return now_ - at < 1s; });
+    promise(std::cmp_less_equal(lately, 2 * settings_->handshakes_per_second),
+            "sessions open faster than the limit");
   }
 
   void answer_from_the_server() {
@@ -167,6 +185,7 @@ class World {
   std::vector<std::unique_ptr<Player>> players_;
   std::vector<std::pair<std::size_t, ByteBuffer>> to_serve_, to_players_;
   std::vector<ByteBuffer> history_;
+  std::vector<Time> openings_;
   std::set<ByteBuffer> delivered_;
   std::array<std::size_t, address_count> answered_{};
   std::array<bool, address_count> has_opened_{};

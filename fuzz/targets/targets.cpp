@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "codec/compile/profile/files.hpp"
 #include "codec/simulate/temporary_folder.hpp"
 #include "conformance/runner/hex.hpp"
 #include "conformance/runner/vector_file.hpp"
@@ -35,6 +36,10 @@ Seeds datagram_seeds() {
       datagrams.pop_back();
     seeds.push_back(datagram_input(i, both_directions[i / 2 % 2], datagrams));
   }
+  // The longest datagram, which also lets libFuzzer make inputs of that size.
+  ByteBuffer longest = from_hex("22dfff03");
+  longest.resize(max_datagram_size, 'x');
+  seeds.push_back(datagram_input(4, Direction::to_client, std::array{longest}));
   return seeds;
 }
 
@@ -87,15 +92,17 @@ Seeds vector_seeds() {
       with_answers({"seed", "session", {"PLAN-1"}, "nothing"}, script, *make_builtin_adapter())}))};
 }
 
-constexpr std::array<Target, 14> targets{{
+constexpr std::array<Target, 16> targets{{
     {"entropy", entropy, choice_seeds},
     {"codec", codec, choice_seeds},
     {"bytes", bytes, datagram_seeds},
     {"messages", messages, choice_seeds},
     {"schemas", schemas, choice_seeds},
+    {"layouts", layouts, choice_seeds},
     {"hostile", hostile, datagram_seeds},
     {"link", link, choice_seeds},
     {"sessions", sessions, choice_seeds},
+    {"relays", relays, choice_seeds},
     {"variants", variants, datagram_seeds},
     {"plan", plan, choice_seeds},
     {"profile", profile, profile_seeds},

@@ -1,6 +1,7 @@
 #include "proxy/net/udp_socket.hpp"
 
 #include <fmt/format.h>
+#include <linux/sock_diag.h>
 #include <sys/resource.h>
 
 #include <system_error>
@@ -74,6 +75,13 @@ Address UdpSocket::local_address() const {
   socklen_t size = sizeof native;
   check(getsockname(descriptor(), &native.any, &size));
   return Address::from(native.any);
+}
+
+std::uint32_t UdpSocket::overflows() const noexcept {
+  std::array<std::uint32_t, SK_MEMINFO_VARS> figures{};
+  socklen_t size = sizeof figures;
+  getsockopt(descriptor(), SOL_SOCKET, SO_MEMINFO, figures.data(), &size);
+  return figures[SK_MEMINFO_DROPS];
 }
 
 }  // namespace tightwire

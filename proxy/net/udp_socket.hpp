@@ -43,6 +43,9 @@ class UdpSocket {
   void connect(const Address& address) const;
   [[nodiscard]] Address local_address() const;
 
+  /// The datagrams that the kernel has dropped, for want of room in the receive buffer.
+  [[nodiscard]] std::uint32_t overflows() const noexcept;
+
   [[nodiscard]] int descriptor() const noexcept { return descriptor_.get(); }
   [[nodiscard]] int family() const noexcept { return family_; }
 

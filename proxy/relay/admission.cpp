@@ -26,6 +26,13 @@ std::variant<Admission::Place, Drop> Admission::admit(const Address& client,
   });
 }
 
+bool Admission::is_over_budget(const MemoryShare& share, const Settings& settings) {
+  const std::size_t limit = settings.max_link_mib << 20;
+  if (link_memory <= limit) return false;
+  const std::lock_guard lock(mutex_);
+  return share.booked() * sessions_ > limit;
+}
+
 void Admission::stop_admitting() {
   const std::lock_guard lock(mutex_);
   is_draining_ = true;

@@ -21,10 +21,12 @@ enum class Drop : std::uint8_t {
   draining,
   too_large,
   send_failed,
+  receive_overflow,
+  memory_limit,
 };
 
 /// By `Drop`.
-inline constexpr std::array<std::string_view, 14> drop_names{"",
+inline constexpr std::array<std::string_view, 16> drop_names{"",
                                                              "malformed",
                                                              "failed_check",
                                                              "duplicate",
@@ -37,9 +39,14 @@ inline constexpr std::array<std::string_view, 14> drop_names{"",
                                                              "no_socket",
                                                              "draining",
                                                              "too_large",
-                                                             "send_failed"};
+                                                             "send_failed",
+                                                             "receive_overflow",
+                                                             "memory_limit"};
 
-struct Volume {
+static_assert(Drop::unknown_link == static_cast<Drop>(Verdict::unknown_link));
+static_assert(drop_names[static_cast<std::size_t>(Drop::memory_limit)] == "memory_limit");
+
+struct Tally {
   void add(Bytes bytes) noexcept {
     count += 1;
     size += bytes.size();
@@ -56,17 +63,17 @@ struct Counters final : EscapeObserver {
   [[nodiscard]] std::uint64_t& dropped(Drop reason) noexcept {
     return drops[static_cast<std::size_t>(reason)];
   }
-  [[nodiscard]] Volume& datagrams(Direction direction) noexcept {
+  [[nodiscard]] Tally& datagrams(Direction direction) noexcept {
     return game[static_cast<std::size_t>(direction)];
   }
-  [[nodiscard]] Volume& packets(Direction direction) noexcept {
+  [[nodiscard]] Tally& packets(Direction direction) noexcept {
     return wire[static_cast<std::size_t>(direction)];
   }
-  [[nodiscard]] Volume& relayed(Direction direction) noexcept {
+  [[nodiscard]] Tally& relayed(Direction direction) noexcept {
     return plain[static_cast<std::size_t>(direction)];
   }
 
-  std::array<Volume, 2> game{}, wire{}, plain{};
+  std::array<Tally, 2> game{}, wire{}, plain{};
   std::array<std::uint64_t, drop_names.size()> drops{};
   std::uint64_t sessions = 0;
   std::uint64_t sessions_opened = 0;

@@ -91,6 +91,12 @@ void Relay::schedule(Session& session, Time wake_at) {
 }
 
 void Relay::attend(Session& session, Time now) {
+  const MemoryShare* const grown = session.book_memory();
+  if (grown != nullptr && context_.admission.is_over_budget(*grown, *settings_)) {
+    count_drop(Drop::memory_limit, session.peer);
+    remove(session);
+    return;
+  }
   Time deadline = session.deadline();
   if (deadline <= now) {
     session.poll(now);

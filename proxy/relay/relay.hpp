@@ -25,6 +25,9 @@ class Session {
   virtual void poll(Time /*now*/) {}
   [[nodiscard]] virtual Time deadline() const noexcept { return never; }
 
+  /// Books the memory that it holds. Returns its share if that has grown.
+  [[nodiscard]] virtual const MemoryShare* book_memory() noexcept { return nullptr; }
+
   /// Whether its player has moved to another worker.
   [[nodiscard]] bool is_superseded() const noexcept {
     return upstream->owner.load(std::memory_order_relaxed) != this;
@@ -83,7 +86,8 @@ class Relay {
   void set_peer(Session& session, const Peer& peer);
   void remove(Session& session);
 
-  /// Sends what is due and books the next visit. Must follow each call on a session's link.
+  /// Sends what is due and books the next visit. Must follow each call on a session's link, and
+  /// ends a session that holds too much memory.
   void attend(Session& session, Time now);
 
   void for_each_session(auto visit) {

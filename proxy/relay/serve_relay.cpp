@@ -13,7 +13,10 @@ constexpr std::size_t answers_for_a_handshake = 8;
 class ServeRelay::LinkSession final : public Session, public LinkOutput {
  public:
   LinkSession(const RelayContext& context, Roster& roster, Opening opening, PacketSizes sizes)
-      : link(std::move(opening), sizes), context_(context), roster_(roster) {}
+      : link(std::move(opening), sizes),
+        context_(context),
+        roster_(roster),
+        memory_(context.admission.link_memory) {}
   LinkSession(const LinkSession&) = delete;
   LinkSession& operator=(const LinkSession&) = delete;
 
@@ -42,6 +45,10 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
 
   [[nodiscard]] Time deadline() const noexcept override { return link.deadline(); }
 
+  [[nodiscard]] const MemoryShare* book_memory() noexcept override {
+    return memory_.book(link.weight()) ? &memory_ : nullptr;
+  }
+
   void on_packet(Bytes packet) override {
     if (!has_peer) return;
     context_.counters.packets(Direction::to_client).add(packet);
@@ -58,18 +65,21 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
  private:
   const RelayContext& context_;
   Roster& roster_;
+  MemoryShare memory_;
 };
 
 /// Answers a sender that has proved nothing, at a rate that leaves time for those who have.
 class ServeRelay::Replies final : public LinkOutput {
  public:
-  Replies(ServeRelay& relay, const Peer& peer, Time now) noexcept
-      : relay_(relay), peer_(peer), now_(now) {}
+  Replies(ServeRelay& relay, const Peer& peer, bool has_session, Time now) noexcept
+      : relay_(relay), peer_(peer), has_session_(has_session), now_(now) {}
 
   void on_packet(Bytes packet) override {
-    if (!relay_.answers_.allows(
-            now_, answers_for_a_handshake * relay_.settings().handshakes_per_second)) {
-      if (has_marker(packet, Marker::welcome)) relay_.count_drop(Drop::handshake_rate, peer_);
+    const bool is_welcome = has_marker(packet, Marker::welcome);
+    RateLimit& limit = has_session_ ? relay_.answers_to_players_
+                                    : (is_welcome ? relay_.welcomes_ : relay_.resets_);
+    if (!limit.allows(now_, answers_for_a_handshake * relay_.settings().handshakes_per_second)) {
+      if (is_welcome) relay_.count_drop(Drop::handshake_rate, peer_);
       return;
     }
     relay_.context().counters.packets(Direction::to_client).add(packet);
@@ -81,6 +91,7 @@ class ServeRelay::Replies final : public LinkOutput {
  private:
   ServeRelay& relay_;
   const Peer& peer_;
+  bool has_session_;
   Time now_;
 };
 
@@ -92,7 +103,7 @@ void ServeRelay::configure(std::shared_ptr<const Settings> settings, const Route
 
 void ServeRelay::from_client(const Peer& peer, std::span<const Bytes> packets, Time now) {
   auto* session = static_cast<LinkSession*>(find(peer));
-  Replies replies(*this, peer, now);
+  Replies replies(*this, peer, session != nullptr, now);
   for (const Bytes packet : packets) {
     context().counters.packets(Direction::to_server).add(packet);
     const bool is_for_link = session != nullptr && !has_marker(packet, Marker::hello);

@@ -40,7 +40,8 @@ class ServeRelay final : public Relay {
   Key cookie_key_;
   Roster& roster_;
   Acceptor acceptor_{{}, {}};
-  RateLimit answers_;
+  /// Apart, so that junk holds up no handshake, and newcomers no player.
+  RateLimit resets_, welcomes_, answers_to_players_;
 };
 
 }  // namespace tightwire

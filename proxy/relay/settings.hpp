@@ -35,6 +35,7 @@ struct Settings {
   std::size_t max_sessions = 20000;
   std::size_t max_sessions_per_address = 4096;
   std::size_t handshakes_per_second = 5000;
+  std::size_t max_link_mib = 1024;
   PacketSizes sizes;
 };
 

@@ -44,15 +44,15 @@ class Report {
   }
 
   void volumes(const std::string& name, const std::string& what,
-               std::array<Volume, 2> Counters::* volumes) {
+               std::array<Tally, 2> Counters::* volumes) {
     for (const bool in_bytes : {false, true}) {
       start(name + (in_bytes ? "_bytes_total" : "s_total"),
             (in_bytes ? "UDP payload bytes of " : "Count of ") + what + ".");
       for (const Direction direction : both_directions) {
         add_sum(
             [&](const Counters& counters) {
-              const Volume& volume = (counters.*volumes)[static_cast<std::size_t>(direction)];
-              return in_bytes ? volume.size : volume.count;
+              const Tally& tally = (counters.*volumes)[static_cast<std::size_t>(direction)];
+              return in_bytes ? tally.size : tally.count;
             },
             {{"direction", std::string(name_of(direction))}});
       }

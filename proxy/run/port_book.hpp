@@ -1,35 +1,41 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <mutex>
+#include <set>
 
 #include "codec/bits/siphash.hpp"
+#include "codec/link/io.hpp"
 #include "proxy/net/udp_socket.hpp"
+#include "proxy/run/held_ports.hpp"
 
 namespace tightwire {
 
-/// Which player has each upstream port, in a mapped file that outlives a crash. After a restart the
-/// ports are held for their players for a while, so the game server sees nobody move.
+/// Which of a listener's players has each upstream port. A port stays its player's for a while
+/// after the session, and after a restart, so the game server sees nobody move or swap.
 class PortBook {
  public:
-  /// Throws `std::system_error`, or `std::filesystem::filesystem_error`.
-  explicit PortBook(std::filesystem::path file);
+  PortBook(HeldPorts& held, const Address& listener) : held_(held), name_(listener.text()) {}
   PortBook(const PortBook&) = delete;
   PortBook& operator=(const PortBook&) = delete;
   ~PortBook();
 
-  /// The port that a player had before the restart, or 0. It is given out once.
-  [[nodiscard]] std::uint16_t claim(const Key& player);
-  [[nodiscard]] bool is_held(std::uint16_t port);
+  /// Keeps the book in a mapped file that outlives a crash, and holds the ports that it lists for
+  /// `span`. Call it first. Throws `std::system_error`.
+  void keep_in(const std::filesystem::path& folder, Time span);
+
+  /// The port that a player last had, if that is still held, or 0.
+  [[nodiscard]] std::uint16_t claim(const Key& player) { return held_.claim(hash_of(player)); }
+  [[nodiscard]] bool is_held(std::uint16_t port) { return held_.is_held(port); }
 
   void record(std::uint16_t port, const Key& player);
-  void erase(std::uint16_t port);
 
-  /// Frees the ports of the players who have not come back.
-  void release_held();
+  /// The session has ended, and its port is held for `span`.
+  void give_back(std::uint16_t port, const Key& player, Time span);
 
-  /// Keeps the book as it is from now on, for the next run.
+  /// Strikes out the players of the last run who have not come back.
+  void forget_absent();
+
+  /// Keeps the file as it is from now on, for the next run.
   void freeze();
 
  private:
@@ -37,11 +43,19 @@ class PortBook {
     void operator()(std::uint64_t* players) const noexcept;
   };
 
+  /// The file does not hold the token itself, which would let its reader take the player's place.
+  [[nodiscard]] std::uint64_t hash_of(const Key& player) const noexcept {
+    return siphash(player, 0, as_bytes(name_)) | 1;
+  }
+  void write(std::uint16_t port, std::uint64_t player);
+
+  HeldPorts& held_;
+  std::string name_;
   std::filesystem::path file_;
   std::mutex mutex_;
   std::unique_ptr<std::uint64_t, Unmap> mapping_;
-  std::span<std::uint64_t> players_;  ///< By port: a hash of the player's token, or 0.
-  std::map<std::uint64_t, std::uint16_t> held_;
+  std::span<std::uint64_t> players_;  ///< By port: a player's hash, or 0. Empty without a file.
+  std::set<std::uint16_t> absent_;
   bool is_frozen_ = false;
 };
 

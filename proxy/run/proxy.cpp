@@ -27,14 +27,29 @@ void check_transparency() try {
   throw StartError("--transparent needs the CAP_NET_ADMIN capability: " + error.code().message());
 }
 
-std::unique_ptr<PortBook> open_port_book(const Settings& settings, const Address& listen) try {
-  if (settings.mode != Mode::serve || settings.state_folder.empty()) return nullptr;
-  return std::make_unique<PortBook>(settings.state_folder / (listen.text() + ".ports"));
+void keep_ports(PortBook& book, const Settings& settings) try {
+  if (!settings.state_folder.empty()) book.keep_in(settings.state_folder, settings.idle_timeout);
 } catch (const std::system_error& error) {
   log(Severity::warning, fmt::format("players will get new ports after a restart: cannot write in "
                                      "{}: {}; give another --state-dir",
                                      settings.state_folder.string(), error.code().message()));
-  return nullptr;
+}
+
+/// The kernel sends to this machine's own address from that same address.
+bool is_local(const Address& address) try {
+  if (address.is_wildcard() || (address.is_v4() && address.ip_bytes()[0] == 127)) return true;
+  const UdpSocket probe(address.family());
+  probe.connect(address);
+  return probe.local_address().ip == address.ip;
+} catch (const std::system_error&) {
+  return false;
+}
+
+/// Whether what is sent to `upstream` comes back to `listen`.
+bool loops_back(const Address& upstream, const Address& listen) {
+  if (upstream.port != listen.port || (listen.is_v4() && !upstream.is_v4())) return false;
+  return upstream.ip == listen.ip || upstream.is_wildcard() ||
+         (listen.is_wildcard() && is_local(upstream));
 }
 
 /// The main thread: it owns signals, names and reloads, and carries no traffic.
@@ -60,7 +75,7 @@ class Proxy {
                                       configuration_.upstreams[i].text(), how));
     }
     resolve_timer_.start(in_milliseconds(settings.resolve_every));
-    release_timer_.start(in_milliseconds(settings.idle_timeout));
+    absence_timer_.start(in_milliseconds(settings.idle_timeout));
   }
 
   Proxy(const Proxy&) = delete;
@@ -94,9 +109,6 @@ class Proxy {
     for (std::size_t i = 0; i < settings.routes.size(); ++i) {
       SharedRoute& shared = *routes_.emplace_back(std::make_unique<SharedRoute>());
       shared.listen = settings.routes[i].listen.resolve().at(0);
-      const Address& upstream = configuration_.upstreams[i];
-      if (upstream == shared.listen)
-        throw StartError(upstream.text() + " is both the listening address and the upstream");
       shared.cookie_key = random_key();
       shared.on_fetched_plan = [this, i](const std::shared_ptr<const Plan>& plan) {
         mailbox_.post([this, i, plan] { adopt(i, plan); });
@@ -104,12 +116,27 @@ class Proxy {
       std::vector<UdpSocket> group = UdpSocket::listen(shared.listen, settings.workers);
       for (std::size_t worker = 0; worker < group.size(); ++worker)
         sockets[worker].push_back(std::move(group[worker]));
-      shared.ports = open_port_book(settings, shared.listen);
+      if (settings.mode != Mode::serve) continue;
+      shared.ports = std::make_unique<PortBook>(held_ports_, shared.listen);
+      keep_ports(*shared.ports, settings);
     }
+    refuse_loops(configuration_);
     const steady_clock::time_point start = steady_clock::now();
     for (std::vector<UdpSocket>& own : sockets) {
       workers_.push_back(
           std::make_unique<Worker>(routes_, std::move(own), admission_, configuration_, start));
+    }
+  }
+
+  [[nodiscard]] bool is_own_listener(const Address& upstream) const {
+    return std::ranges::any_of(
+        routes_, [&](const auto& route) { return loops_back(upstream, route->listen); });
+  }
+
+  void refuse_loops(const Configuration& configuration) const {
+    for (const Address& upstream : configuration.upstreams) {
+      if (is_own_listener(upstream))
+        throw StartError(upstream.text() + " is both a listening address and an upstream");
     }
   }
 
@@ -131,7 +158,9 @@ class Proxy {
       throw StartError("a change of listeners, workers, admin or state_dir needs a restart");
     }
     if (settings.transparent) check_transparency();
-    apply(resolved(std::move(settings)));
+    Configuration configuration = resolved(std::move(settings));
+    refuse_loops(configuration);
+    apply(std::move(configuration));
     set_json_logs(configuration_.settings->logs_json);
     last_reload_failed_ = false;
     log(Severity::info, "reloaded");
@@ -180,7 +209,8 @@ class Proxy {
   }
 
   void follow(std::size_t route, const std::vector<Address>& answers) {
-    if (answers.empty() || std::ranges::count(answers, configuration_.upstreams[route]) != 0)
+    if (answers.empty() || std::ranges::count(answers, configuration_.upstreams[route]) != 0 ||
+        is_own_listener(answers[0]))
       return;
     Configuration configuration = configuration_;
     configuration.upstreams[route] = answers[0];
@@ -201,8 +231,8 @@ class Proxy {
     std::uint64_t datagrams = 0;
     for (const Counters& each : gather()) {
       sessions += each.sessions;
-      for (const Volume& volume : {each.game[0], each.game[1], each.plain[0], each.plain[1]})
-        datagrams += volume.count;
+      for (const Tally& tally : {each.game[0], each.game[1], each.plain[0], each.plain[1]})
+        datagrams += tally.count;
     }
     if (sessions == 0 || std::exchange(datagrams_so_far_, datagrams) == datagrams) loop_.stop();
   }
@@ -225,9 +255,9 @@ class Proxy {
     return format_metrics(counters, *configuration_.settings, last_reload_failed_);
   }
 
-  void release_held_ports() const {
+  void forget_absent_players() const {
     for (const auto& route : routes_) {
-      if (route->ports) route->ports->release_held();
+      if (route->ports) route->ports->forget_absent();
     }
   }
 
@@ -237,7 +267,7 @@ class Proxy {
   SignalWatch terminate_{loop_, SIGTERM, [this] { drain(); }};
   SignalWatch hang_up_{loop_, SIGHUP, [this] { reload(); }};
   Timer resolve_timer_{loop_, [this] { resolve_again(); }};
-  Timer release_timer_{loop_, [this] { release_held_ports(); }};
+  Timer absence_timer_{loop_, [this] { forget_absent_players(); }};
   Timer drain_deadline_{loop_, [this] { loop_.stop(); }};
   Timer quiet_timer_{loop_, [this] { stop_if_quiet(); }};
   Mailbox mailbox_{loop_};
@@ -250,6 +280,7 @@ class Proxy {
   std::optional<std::uint64_t> datagrams_so_far_;
 
   Admission admission_;
+  HeldPorts held_ports_;
   std::vector<std::unique_ptr<SharedRoute>> routes_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::optional<AdminServer> admin_;

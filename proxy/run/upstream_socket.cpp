@@ -24,7 +24,10 @@ bool try_bind(const UdpSocket& socket, const Address& address) {
 }  // namespace
 
 UpstreamSocket::UpstreamSocket(const Request& request, const Settings& settings, PortBook* book)
-    : socket_(request.upstream.family()), book_(settings.transparent ? nullptr : book) {
+    : socket_(request.upstream.family()),
+      book_(settings.transparent ? nullptr : book),
+      player_(request.player),
+      hold_time_(settings.idle_timeout) {
   if (settings.transparent) bind_as_client(request.client);
   if (book_ != nullptr) {
     connect_by_book(request);
@@ -35,7 +38,7 @@ UpstreamSocket::UpstreamSocket(const Request& request, const Settings& settings,
 }
 
 UpstreamSocket::~UpstreamSocket() {
-  if (book_ != nullptr) book_->erase(port_);
+  if (book_ != nullptr) book_->give_back(port_, player_, hold_time_);
 }
 
 void UpstreamSocket::bind_as_client(const Address& client) const {

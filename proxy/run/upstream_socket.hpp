@@ -30,6 +30,8 @@ class UpstreamSocket final : public Upstream {
 
   UdpSocket socket_;
   PortBook* book_;
+  Key player_;
+  Time hold_time_;
   std::uint16_t port_ = 0;
 };
 

@@ -49,6 +49,8 @@ class Worker::Listener final : public Network {
     relay->configure(settings_, settings_->routes[route], worker_.now());
   }
 
+  [[nodiscard]] const UdpSocket& socket() const noexcept { return socket_; }
+
   std::shared_ptr<Upstream> open_upstream(const Peer& peer, const Key& player) override {
     const Address listener{peer.local != Address::Ip{} ? peer.local : shared_.listen.ip,
                            shared_.listen.port};
@@ -172,6 +174,8 @@ std::future<Counters> Worker::counters() {
   auto promise = std::make_shared<std::promise<Counters>>();
   mailbox_.post([this, promise] {
     counters_.links = work_.counters;
+    std::uint64_t& overflows = counters_.dropped(Drop::receive_overflow) = 0;
+    for (const auto& listener : listeners_) overflows += listener->socket().overflows();
     promise->set_value(counters_);
   });
   return promise->get_future();

@@ -15,7 +15,7 @@ struct SharedRoute {
   Address listen;
   Key cookie_key{};
   Roster roster;
-  std::unique_ptr<PortBook> ports;  ///< Null if ports are not kept.
+  std::unique_ptr<PortBook> ports;                                   ///< Null for `connect`.
   std::function<void(std::shared_ptr<const Plan>)> on_fetched_plan;  ///< Called on any worker.
 };
 

@@ -24,7 +24,7 @@ std::string both_ways(const std::string& top, const std::string& direction) {
 
 /// Puts a message, in hex, into each of the manual's layouts, in its order.
 using Wrapper = std::string (*)(const std::string& message, std::size_t size, int tick);
-const std::array<Wrapper, 8> wrappers{
+const std::array<Wrapper, 10> wrappers{
     [](const std::string& m, std::size_t, int) { return "01" + m; },
     [](const std::string& m, std::size_t size, int) {
       return fmt::format("{:02x}00 0100 {}", size + 4, m);
@@ -41,6 +41,12 @@ const std::array<Wrapper, 8> wrappers{
     [](const std::string& m, std::size_t, int tick) {
       return fmt::format("0011223344556677 {:08x} 0001 {}{}", tick, m,
                          hex_of(Choices(tick).bytes(32)));
+    },
+    [](const std::string& m, std::size_t, int tick) {
+      return (tick % 3 == 0 ? fmt::format("80 {:02x}00", tick) : "00") + m;
+    },
+    [](const std::string& m, std::size_t size, int) {
+      return fmt::format("0801 12{:02x}{}", size, m);
     },
     [](const std::string& m, std::size_t size, int tick) {
       return fmt::format("1000 07000000 {:04x}{:04x}{}", tick, size, m);
@@ -131,8 +137,10 @@ BOOST_AUTO_TEST_CASE(each_layout_in_the_manual_crosses_both_proxies_lossless_and
 }
 
 BOOST_AUTO_TEST_CASE(a_game_on_enet_plays_through_ten_percent_loss) {
-  for (const std::string& rules : {std::string(), lossy_rules}) {
-    Pair pair(framed_game(both_ways("transport = 'enet'", "message = 'game.Move'") + rules));
+  for (const auto& [transport, rules] : std::vector<std::pair<std::string, std::string>>{
+           {"enet", ""}, {"enet", lossy_rules}, {"enet_checksum", ""}}) {
+    Pair pair(
+        framed_game(both_ways("transport = '" + transport + "'", "message = 'game.Move'") + rules));
     const Address server_address = free_address();
     pair.start_serve({"--upstream", server_address.text()});
     const Middlebox lossy(pair.serve_address, 0.1);
@@ -142,6 +150,7 @@ BOOST_AUTO_TEST_CASE(a_game_on_enet_plays_through_ten_percent_loss) {
     const ENetAddress any_port = enet_address(address_of("127.0.0.1"));
     const ENetAddress entrance = enet_address(pair.connect->listen);
     std::array ends{EnetEnd(pair.game, &home), EnetEnd(pair.game, &any_port)};
+    for (EnetEnd& end : ends) end.host->checksum = transport == "enet" ? nullptr : enet_crc32;
     enet_host_connect(ends[1].host.get(), &entrance, 2, 0);
     const auto until = [&](auto holds) {
       return eventually(
@@ -155,6 +164,8 @@ BOOST_AUTO_TEST_CASE(a_game_on_enet_plays_through_ten_percent_loss) {
     BOOST_TEST(until([](const EnetEnd& end) { return end.reliable == 40; }));
     BOOST_TEST(ends[0].seen.size() + ends[1].seen.size() > 90U);
     BOOST_TEST((ends[0].fidelity.errors.fields["game.Move.x"].worst > 0) == !rules.empty());
+    BOOST_TEST(pair.serve->metric("raw_datagrams_total") <
+               pair.serve->metric("datagrams_total") / 2);
   }
 }
 

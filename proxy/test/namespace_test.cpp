@@ -140,6 +140,42 @@ BOOST_AUTO_TEST_CASE(when_the_ports_run_out_newcomers_are_refused_and_players_go
   pair.round_trip(players[0], plain);
 }
 
+BOOST_AUTO_TEST_CASE(no_newcomer_gets_the_port_of_a_player_who_is_gone) {
+  if (!is_isolated()) return;
+  shell("ip link set lo up");
+  for (const bool restarts : {false, true}) {
+    Pair pair;
+    pair.server.emplace(free_address());
+    const Address first = free_address();
+    const Address second = free_address();
+    const Flags flags{
+        "--idle-timeout",
+        "2s",
+        "--plain-listen",
+        first.text(),
+        "--config",
+        pair.folder.write("serve.toml", "[[listener]]\nplain_listen = '" + second.text() + "'")};
+    pair.start_serve(flags);
+    std::vector<GameSocket> players;
+    while (players.size() < 20) players.emplace_back(free_address());
+    shell("echo 61000 61019 > /proc/sys/net/ipv4/ip_local_port_range");
+    std::vector<Address> before;
+    for (const GameSocket& player : std::span(players).first(10))
+      before.push_back(pair.round_trip(player, first));
+    if (restarts) {
+      pair.serve->process.signal(SIGKILL);
+      BOOST_REQUIRE(pair.serve->process.wait(after(5s)));
+      pair.start_serve(flags);
+    } else {
+      std::this_thread::sleep_for(2300ms);
+      BOOST_REQUIRE(pair.serve->metric("sessions ") == 0);
+    }
+    for (const GameSocket& player : std::span(players).last(6))
+      BOOST_TEST(std::ranges::count(before, pair.round_trip(player, second)) == 0);
+    BOOST_TEST(pair.round_trip(players[3], first).text() == before[3].text());
+  }
+}
+
 BOOST_AUTO_TEST_CASE(while_sending_is_blocked_memory_stays_bounded_and_what_arrives_is_intact) {
   if (!is_isolated()) return;
   shell("ip link set lo up");

@@ -26,6 +26,8 @@ BOOST_FIXTURE_TEST_SUITE(operations, Pair)
 BOOST_AUTO_TEST_CASE(bad_input_stops_the_start_with_status_2_and_the_cause) {
   const Flags usual{"--listen", serve_address.text(), "--upstream", "127.0.0.1:9"};
   const std::string config = folder.write("bad.toml", "workers = 2\nidle_timout = '5s'\n");
+  const std::string listener = "[[listener]]\nplain_listen = ':1'\nupstream = '127.0.0.1:2'\n";
+  const std::string two_listeners = listener + listener;
   for (const auto& [flags, cause] : std::vector<std::pair<Flags, std::string>>{
            {usual, "--plan is missing"},
            {usual + Flags{"--plan", config}, "bad.toml: it is"},
@@ -37,7 +39,12 @@ BOOST_AUTO_TEST_CASE(bad_input_stops_the_start_with_status_2_and_the_cause) {
            {usual + Flags{"--plan", plan, "--fast"}, "--fast"},
            {{"--plan", plan, "--listen", "7778", "--upstream", "127.0.0.1:9"}, "HOST:PORT"},
            {{"--plan", plan, "--listen", serve_address.text(), "--upstream", serve_address.text()},
-            "is both"}}) {
+            "is both"},
+           {{"--plain-listen", fmt::format(":{}", serve_address.port), "--upstream",
+             serve_address.text()},
+            "is both"},
+           {{"--config", folder.write("two.toml", two_listeners), "--upstream", "127.0.0.1:9"},
+            "--upstream: each [[listener]] has its own"}}) {
     const auto [status, output] =
         run(Flags{program, "serve", "--state-dir", folder / "state"} + flags);
     BOOST_TEST(status == 2);
@@ -78,6 +85,33 @@ BOOST_AUTO_TEST_CASE(a_reload_leaves_no_gap_and_refuses_a_broken_plan) {
   }
   BOOST_TEST(eventually([&] { return serve->metric("last_reload_failed") == 0; }));
   BOOST_TEST(serve->metric(fmt::format("plan_info{{id=\"{:016x}", next.plan->id)) == 1);
+
+  start_connect({"--plan", plan, "--no-fetch"});
+  const GameSocket newcomer = new_player();
+  newcomer.send(connect->listen, encode(next, "x: 1.25"));
+  CHECK_SAME(server->receive().value().bytes, encode(next, "x: 1"));
+}
+
+BOOST_AUTO_TEST_CASE(a_reload_takes_the_config_file_again) {
+  start({"--config", folder.write("serve.toml", "max_sessions = 5")});
+  const GameSocket player = new_player();
+  const Address seen_as = round_trip(player);
+  folder.write("serve.toml", "max_sessions = 7");
+  serve->process.signal(SIGHUP);
+  BOOST_TEST(eventually([&] { return serve->metric("sessions_limit") == 7; }));
+  BOOST_TEST(round_trip(player).text() == seen_as.text());
+}
+
+BOOST_AUTO_TEST_CASE(a_flag_wins_over_the_only_listeners_own_upstream) {
+  const Address plain = free_address();
+  const std::string config =
+      folder.write("serve.toml", fmt::format("[[listener]]\nplain_listen = '{}'\nupstream = '{}'",
+                                             plain.text(), free_address().text()));
+  ChildProcess proxy({program, "serve", "--config", config, "--state-dir", folder / "state",
+                      "--upstream", server->address().text()},
+                     {true});
+  await_listener(proxy, plain.port);
+  round_trip(new_player(), plain);
 }
 
 BOOST_AUTO_TEST_CASE(each_link_agrees_on_one_of_several_plans) {

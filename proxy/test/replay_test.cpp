@@ -37,6 +37,26 @@ BOOST_AUTO_TEST_CASE(it_fails_where_the_proxies_exceed_the_plans_bounds) {
   CHECK_HAS(strict_report, "60 wrong");
 }
 
+BOOST_AUTO_TEST_CASE(a_player_who_comes_late_has_not_idled_out) {
+  Pair pair(Game("syntax = 'proto3'; message M { uint32 n = 1; }",
+                 "server_port = 7777\nto_client.message = 'M'", "M"));
+  pair.start({"--idle-timeout", "500ms"}, {"--idle-timeout", "500ms"});
+  const std::string server = pair.server->address().text();
+  const Flags command{program,      "replay", pair.plan,   pair.folder / "game.pcap",
+                      "--server",   server,   "--connect", pair.connect->listen.text(),
+                      "--max-loss", "0%"};
+  {
+    CaptureWriter writer(pair.folder / "game.pcap");
+    for (int tick = 0; tick < 40; ++tick) {
+      writer.add({tick * 40ms, address_of("10.0.0.1", 7777),
+                  address_of("10.0.0.2", tick < 30 ? 50000 : 50001), hex("0801")});
+    }
+  }
+  CHECK_HAS(run(command).second, "--server: cannot listen on " + server);
+  pair.server.reset();
+  CHECK_HAS(run(command).second, "40 faithful");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace tightwire::test

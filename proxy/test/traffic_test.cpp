@@ -138,6 +138,40 @@ BOOST_AUTO_TEST_CASE(a_player_who_moves_stays_the_same_peer_and_a_replay_moves_n
   BOOST_TEST(serve->metric("sessions_opened_total") == 1);
 }
 
+BOOST_AUTO_TEST_CASE(junk_holds_up_no_handshake) {
+  start({"--handshakes-per-second", "1"});
+  const GameSocket stranger = new_player();
+  for (int i = 0; i < 100; ++i) stranger.send(serve_address, hex("0102030405060708"));
+  round_trip(new_player());
+  BOOST_TEST(serve->metric("drops_total{reason=\"unknown_link\"") == 100);
+  BOOST_TEST(serve->metric("drops_total{reason=\"handshake_rate\"") == 0);
+}
+
+BOOST_AUTO_TEST_CASE(past_the_memory_limit_the_link_that_hoards_is_ended_and_no_other) {
+  start({"--max-link-mib", "1"});
+  const Address hoarder = round_trip(new_player());
+  start_connect({"--plan", plan});  // So nothing more is acknowledged on that link.
+  const GameSocket player = new_player();
+  const Address seen_as = round_trip(player);
+  const ByteBuffer large = encode(game, "s: '" + std::string(20000, 'x') + "'");
+  for (int i = 0; i < 100; ++i) {
+    server->send(hoarder, large);
+    BOOST_REQUIRE(round_trip(player) == seen_as);
+  }
+  BOOST_TEST(serve->metric("drops_total{reason=\"memory_limit\"") == 1);
+  BOOST_TEST(serve->metric("sessions ") == 1);
+}
+
+BOOST_AUTO_TEST_CASE(what_overflows_the_listeners_buffer_is_counted) {
+  start_serve();
+  const GameSocket stranger = new_player();
+  serve->process.signal(SIGSTOP);
+  for (int i = 0; i < 1000; ++i) stranger.send(serve_address, ByteBuffer(60000, 0xFF));
+  serve->process.signal(SIGCONT);
+  BOOST_TEST(eventually([&] { return serve->metric("drops_total") == 1000; }));
+  BOOST_TEST(serve->metric("drops_total{reason=\"receive_overflow\"") > 0);
+}
+
 BOOST_AUTO_TEST_CASE(ten_thousand_datagrams_stay_in_order_through_several_workers) {
   start({"--workers", "4"}, {"--workers", "4"});
   const GameSocket player = new_player();

@@ -7,7 +7,6 @@
 #include "codec/simulate/simulation.hpp"
 #include "tools/analyze/zstd_estimate.hpp"
 #include "tools/capture/capture.hpp"
-#include "tools/cli/files.hpp"
 
 namespace tightwire {
 namespace {
@@ -91,7 +90,7 @@ class Links {
 
   void send(const GameDatagram& datagram) {
     if (!start_) start_ = datagram.time;
-    now_ = std::max(now_, datagram.time - *start_);
+    now_ = datagram.time - *start_;
     if (now_ - swept_at_ >= std::chrono::seconds(1)) {
       close_silent_since(now_ - longest_silence);
       swept_at_ = now_;

@@ -2,7 +2,7 @@
 
 #include "codec/compile/profile/input_error.hpp"
 #include "tools/analyze/report.hpp"
-#include "tools/report/field_table.hpp"
+#include "tools/report/text_table.hpp"
 
 namespace tightwire {
 namespace {

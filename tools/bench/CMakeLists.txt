@@ -1,12 +1,12 @@
 find_package(benchmark REQUIRED)
-pkg_check_modules(peers REQUIRED IMPORTED_TARGET libzstd liblz4)
+pkg_check_modules(peers REQUIRED IMPORTED_TARGET liblz4)
 
 add_library(tightwire_workloads STATIC workload.cpp)
 target_link_libraries(tightwire_workloads PUBLIC tightwire_tools tightwire_simulation)
 target_compile_definitions(tightwire_workloads PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(codec_bench codec_bench.cpp peer_methods.cpp tightwire_method.cpp)
-target_link_libraries(codec_bench PRIVATE tightwire_workloads benchmark::benchmark PkgConfig::peers)
+target_link_libraries(codec_bench PRIVATE tightwire_workloads Tightwire::static benchmark::benchmark PkgConfig::peers)
 
 add_executable(proxy_bench load.cpp proxy_bench.cpp)
 target_link_libraries(proxy_bench PRIVATE tightwire_workloads)

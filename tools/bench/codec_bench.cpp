@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "tools/bench/methods.hpp"
-#include "tools/report/field_table.hpp"
+#include "tools/report/text_table.hpp"
 
 namespace tightwire {
 namespace {
@@ -98,6 +98,8 @@ int run(std::vector<char*> arguments) {
       entries.push_back({&workload, "tightwire_2000_links",
                          [](const Workload& each) { return tightwire_method(each, many_links); }});
     }
+    entries.push_back({&workload, "tightwire_c", c_interface_method});
+    entries.push_back({&workload, "tightwire_cpp", cpp_interface_method});
     entries.push_back({&workload, "lz4", lz4_method});
     if (!workload.profile->top.has("transport"))
       entries.push_back({&workload, "libprotobuf", protobuf_method});

@@ -23,6 +23,10 @@ class Method {
 /// includes an acknowledgement for each datagram; the bytes are those of the forward packets.
 [[nodiscard]] std::unique_ptr<Method> tightwire_method(const Workload& workload, std::size_t links);
 
+/// One link, with the client's end behind the interfaces that games call.
+[[nodiscard]] std::unique_ptr<Method> c_interface_method(const Workload& workload);
+[[nodiscard]] std::unique_ptr<Method> cpp_interface_method(const Workload& workload);
+
 /// Level 3, with a dictionary of 110 KiB trained on the workload and no magic number.
 [[nodiscard]] std::unique_ptr<Method> zstd_method(const Workload& workload);
 [[nodiscard]] std::unique_ptr<Method> lz4_method(const Workload& workload);

@@ -1,9 +1,7 @@
 #include <google/protobuf/dynamic_message.h>
 #include <lz4.h>
-#include <zdict.h>
-#define ZSTD_STATIC_LINKING_ONLY
-#include <zstd.h>
 
+#include "tools/analyze/trained_zstd.hpp"
 #include "tools/bench/methods.hpp"
 
 namespace tightwire {
@@ -41,41 +39,32 @@ class Stateless : public Method {
   const Workload& workload_;
 };
 
+TrainedZstd zstd_trained_on(const Workload& workload) {
+  ByteBuffer samples;
+  std::vector<std::size_t> sizes;
+  for (const Flow& flow : workload.training) {
+    for (const ByteBuffer& datagram : flow.datagrams) {
+      samples.insert(samples.end(), datagram.begin(), datagram.end());
+      sizes.push_back(datagram.size());
+    }
+  }
+  return {samples, sizes};
+}
+
 class Zstd final : public Stateless {
  public:
-  explicit Zstd(const Workload& workload) : Stateless(workload) {
-    ByteBuffer samples;
-    std::vector<std::size_t> sizes;
-    for (const Flow& flow : workload.training) {
-      for (const ByteBuffer& datagram : flow.datagrams) {
-        samples.insert(samples.end(), datagram.begin(), datagram.end());
-        sizes.push_back(datagram.size());
-      }
-    }
-    ByteBuffer dictionary(std::size_t{110} << 10);
-    const std::size_t size =
-        ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), samples.data(), sizes.data(),
-                              static_cast<unsigned>(sizes.size()));
-    if (ZDICT_isError(size) != 0)
-      throw std::runtime_error(workload.name + ": zstd: " + ZDICT_getErrorName(size));
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_compressionLevel, 3);
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_format, ZSTD_f_zstd1_magicless);
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_dictIDFlag, 0);
-    ZSTD_DCtx_setParameter(decoder_.get(), ZSTD_d_format, ZSTD_f_zstd1_magicless);
-    ZSTD_CCtx_loadDictionary(encoder_.get(), dictionary.data(), size);
-    ZSTD_DCtx_loadDictionary(decoder_.get(), dictionary.data(), size);
+  explicit Zstd(const Workload& workload) : Stateless(workload), zstd_(zstd_trained_on(workload)) {
+    if (!zstd_.has_dictionary())
+      throw std::runtime_error(workload.name + ": zstd cannot make a dictionary");
   }
 
  private:
   std::pair<std::size_t, std::size_t> round_trip(Bytes datagram) override {
-    const std::size_t size = ZSTD_compress2(encoder_.get(), coded_.data(), coded_.size(),
-                                            datagram.data(), datagram.size());
-    return {size, ZSTD_decompressDCtx(decoder_.get(), decoded_.data(), decoded_.size(),
-                                      coded_.data(), size)};
+    const std::size_t size = zstd_.compress(datagram, coded_);
+    return {size, zstd_.decompress(Bytes(coded_).first(size), decoded_)};
   }
 
-  std::shared_ptr<ZSTD_CCtx> encoder_{ZSTD_createCCtx(), ZSTD_freeCCtx};
-  std::shared_ptr<ZSTD_DCtx> decoder_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  TrainedZstd zstd_;
 };
 
 class Lz4 final : public Stateless {

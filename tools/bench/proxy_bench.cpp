@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "tools/bench/load.hpp"
-#include "tools/report/field_table.hpp"
+#include "tools/report/text_table.hpp"
 #include "tools/stage/stage.hpp"
 
 namespace tightwire {
@@ -140,7 +141,26 @@ void compare(const Duplex& duplex, std::size_t players, double turns_per_second,
   }
 }
 
-/// Returns whether every datagram that arrived was right.
+/// The most turns a second that Tightwire's pair and the load carry together: each rate is a tenth
+/// higher, until they fall behind or lose one datagram in a thousand.
+double full_load(const Duplex& duplex, std::size_t players) {
+  constexpr std::chrono::duration<double> span = 500ms;
+  Load load(duplex.traffic, nullptr);
+  Chain chain(duplex, load.server_address());
+  setups[1].second(chain);
+  load.join(chain.entrance, players);
+  const auto carries = [&](double turns) {
+    const Load::Result result =
+        load.play(std::chrono::duration_cast<std::chrono::milliseconds>(span), turns);
+    return static_cast<double>(result.sent) > 0.95 * 2 * turns * span.count() &&
+           1000 * result.arrived > 999 * result.sent;
+  };
+  double turns = 10000;
+  while (carries(1.1 * turns) || carries(1.1 * turns)) turns *= 1.1;
+  return std::round(turns);
+}
+
+/// Returns whether every datagram was right, nearly all arrived, and the second half stayed flat.
 bool soak(const Duplex& duplex, std::chrono::seconds span) {
   constexpr std::size_t players = 10000;
   PlanJudge judge(*duplex.plan);
@@ -152,6 +172,7 @@ bool soak(const Duplex& duplex, std::chrono::seconds span) {
   fmt::print(
       "seconds     sent  arrived  wrong  serve KiB  descriptors  connect KiB  descriptors\n");
   bool is_right = true;
+  Usage halfway;
   for (int tenth = 1; tenth <= 10; ++tenth) {
     const Load::Result result = load.play(std::chrono::milliseconds(span) / 10, players / 4.0, 50);
     const Usage serve = chain.usage(0);
@@ -160,7 +181,10 @@ bool soak(const Duplex& duplex, std::chrono::seconds span) {
                result.sent, result.arrived, result.wrong, serve.resident_kib, serve.descriptors,
                connect.resident_kib, connect.descriptors);
     (void)std::fflush(stdout);
-    is_right &= result.wrong == 0;
+    if (tenth <= 5) halfway = serve;
+    is_right &= result.wrong == 0 && 100 * result.arrived > 99 * result.sent &&
+                20 * serve.resident_kib < 21 * halfway.resident_kib &&
+                20 * serve.descriptors < 21 * halfway.descriptors;
   }
   return is_right;
 }
@@ -179,8 +203,10 @@ int run(std::span<char*> arguments) {
   compare(duplex, 1, 1000, rows);
   compare(duplex, 256, 256 * 60, rows);
   compare(duplex, 2000, 2000 * 15, rows);
+  compare(duplex, 256, std::round(full_load(duplex, 256) / 2), rows);
   fmt::print(
-      "CPU for each datagram in the relay beside the server, and the delay through two relays:\n{}",
+      "CPU for each datagram in the relay beside the server, and the delay through two relays. The "
+      "last rows are at half of full load.\n{}",
       format_table(rows));
   return 0;
 }

@@ -1,6 +1,7 @@
 #include "codec/link/client_link.hpp"
 #include "codec/link/lone_server.hpp"
 #include "codec/simulate/plan_judge.hpp"
+#include "tools/bench/library_clients.hpp"
 #include "tools/bench/methods.hpp"
 
 namespace tightwire {
@@ -25,14 +26,15 @@ struct Collector final : LinkOutput {
 };
 
 /// Two ends. Packets arrive at once, and their acknowledgements a whole round trip later.
-struct Pair {
+template <class ClientEnd>
+struct Ends {
   struct Answer {
     Time due;
     std::uint8_t size;
     std::array<std::uint8_t, 23> bytes;
   };
 
-  ClientLink client;
+  ClientEnd client;
   LoneServer server;
   const Flow* flow;
   std::size_t next;
@@ -42,7 +44,10 @@ struct Pair {
   std::array<Answer, 16> answers{};
 };
 
+template <class ClientEnd>
 class TightwireMethod final : public Method {
+  using Pair = Ends<ClientEnd>;
+
  public:
   TightwireMethod(const Workload& workload, std::size_t links)
       : workload_(workload), takes_turns_(links > 1) {
@@ -103,7 +108,7 @@ class TightwireMethod final : public Method {
     pair.now += pair.next == 0 ? round_trip : flow.times[pair.next] - flow.times[pair.next - 1];
     Io sending{work_, sent_, pair.now};
     for (; pair.answers_taken < pair.answers_sent; ++pair.answers_taken) {
-      const Pair::Answer& answer = pair.answers[pair.answers_taken % pair.answers.size()];
+      const auto& answer = pair.answers[pair.answers_taken % pair.answers.size()];
       if (answer.due > pair.now && pair.answers_sent - pair.answers_taken < pair.answers.size())
         break;
       sender.receive({answer.bytes.data(), answer.size}, sending);
@@ -122,10 +127,11 @@ class TightwireMethod final : public Method {
 
     const Bytes empty;
     receiver.send({&empty, 1}, receiving);
-    Pair::Answer& answer = pair.answers[pair.answers_sent++ % pair.answers.size()];
+    auto& answer = pair.answers[pair.answers_sent++ % pair.answers.size()];
     answer.due = pair.now + round_trip;
-    answer.size = static_cast<std::uint8_t>(received_.packets[0].size());
-    copy_bytes(answer.bytes.data(), received_.packets[0]);
+    const ByteBuffer& newest = received_.packets[received_.count - 1];
+    answer.size = static_cast<std::uint8_t>(newest.size());
+    copy_bytes(answer.bytes.data(), newest);
     if (judge_) check(*judge_, pair, datagram, totals);
   }
 
@@ -148,7 +154,13 @@ class TightwireMethod final : public Method {
 }  // namespace
 
 std::unique_ptr<Method> tightwire_method(const Workload& workload, std::size_t links) {
-  return std::make_unique<TightwireMethod>(workload, links);
+  return std::make_unique<TightwireMethod<ClientLink>>(workload, links);
+}
+std::unique_ptr<Method> c_interface_method(const Workload& workload) {
+  return std::make_unique<TightwireMethod<CClient>>(workload, 1);
+}
+std::unique_ptr<Method> cpp_interface_method(const Workload& workload) {
+  return std::make_unique<TightwireMethod<CppClient>>(workload, 1);
 }
 
 }  // namespace tightwire

@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "codec/compile/profile/files.hpp"
 #include "tools/capture/capture.hpp"
 
 namespace tightwire {

@@ -77,6 +77,21 @@ class ProgressBar {
   std::size_t ticks_ = 0;
 };
 
+/// Mends a capture's times. A short step back is jitter between interfaces. After a long one, as
+/// between files joined out of order, time goes on from where it stood.
+class ForwardClock {
+ public:
+  [[nodiscard]] Time mend(Time time) noexcept {
+    if (time + shift_ < now_ - longest_jitter) shift_ = now_ - time;
+    return now_ = std::max(now_, time + shift_);
+  }
+
+ private:
+  static constexpr Time longest_jitter = std::chrono::milliseconds(100);
+
+  Time now_{}, shift_{};
+};
+
 void warn(const std::string& path, const CaptureSummary& summary) {
   if (summary.cut_short != 0) {
     fmt::print(
@@ -125,7 +140,13 @@ CaptureSummary read_capture(const std::string& path,
       progress.tick();
       const Time time = std::chrono::seconds(static_cast<std::uint32_t>(header->ts.tv_sec)) +
                         Time(static_cast<std::uint32_t>(header->ts.tv_usec));
-      if (const auto datagram = reader.read(ip_packet_of({frame, header->caplen}, layer), time)) {
+      const Bytes packet = ip_packet_of({frame, header->caplen}, layer);
+      // Cut this early, it may be anything.
+      summary.cut_short += header->caplen < header->len &&
+                                   (header->caplen <= layer.size || IpReader::lacks_header(packet))
+                               ? 1
+                               : 0;
+      if (const auto datagram = reader.read(packet, time)) {
         ++summary.datagrams;
         take(*datagram);
       }
@@ -136,11 +157,18 @@ CaptureSummary read_capture(const std::string& path,
   return summary;
 }
 
+std::uint16_t server_port_of(const Plan& plan) {
+  if (plan.server_port == 0)
+    throw InputError("the plan has no server_port; add one to its profile, and compile it again");
+  return plan.server_port;
+}
+
 std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_port,
                                 const std::function<void(const GameDatagram&)>& take) {
   std::map<std::pair<Address, Address>, std::uint64_t> flows;  // By client and server.
   std::map<std::uint32_t, std::size_t> other_ports;
   std::uint64_t fingerprint = 0;
+  ForwardClock clock;
   read_capture(path, [&](const CapturedDatagram& datagram) {
     if (datagram.source.port != server_port && datagram.destination.port != server_port) {
       ++other_ports[std::min(datagram.source.port, datagram.destination.port)];
@@ -152,7 +180,7 @@ std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_po
     const auto ends = from_server ? std::pair(datagram.destination, datagram.source)
                                   : std::pair(datagram.source, datagram.destination);
     fingerprint = siphash({}, fingerprint, datagram.payload);
-    take({datagram.time, flows.try_emplace(ends, flows.size()).first->second,
+    take({clock.mend(datagram.time), flows.try_emplace(ends, flows.size()).first->second,
           from_server ? Direction::to_client : Direction::to_server, datagram.payload});
   });
   if (!flows.empty()) return fingerprint;

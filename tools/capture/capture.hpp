@@ -33,8 +33,11 @@ struct GameDatagram {
   Bytes payload;
 };
 
-/// The same for one server port. Returns a fingerprint of that traffic, and throws if there is
-/// none.
+/// The plan's `server_port`, which tells a capture's directions apart. Throws if it has none.
+[[nodiscard]] std::uint16_t server_port_of(const Plan& plan);
+
+/// Streams the datagrams of one server port, on a clock that never runs back. Returns a fingerprint
+/// of that traffic, and throws if there is none.
 std::uint64_t read_game_traffic(const std::string& path, std::uint16_t server_port,
                                 const std::function<void(const GameDatagram&)>& take);
 

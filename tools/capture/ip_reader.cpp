@@ -13,7 +13,7 @@ constexpr Time longest_wait = std::chrono::seconds(30);
 }  // namespace
 
 std::optional<CapturedDatagram> IpReader::read(Bytes packet, Time time) {
-  if (packet.empty()) return std::nullopt;
+  if (packet.empty() || lacks_header(packet)) return std::nullopt;
   std::optional<Segment> segment = packet[0] >> 4 == 4 ? read_v4(packet) : read_v6(packet);
   if (!segment || ((segment->has_more || segment->offset != 0) && !join(*segment, time)))
     return std::nullopt;
@@ -28,7 +28,7 @@ std::optional<CapturedDatagram> IpReader::read(Bytes packet, Time time) {
 }
 
 std::optional<IpReader::Segment> IpReader::read_v4(Bytes packet) {
-  if (packet.size() < 20 || packet[9] != IPPROTO_UDP) return std::nullopt;
+  if (packet[9] != IPPROTO_UDP) return std::nullopt;
   const std::size_t header_size = std::size_t{4} * (packet[0] & 15U);
   const std::size_t size = load_big(&packet[2], 2);
   summary_.cut_short += size > packet.size() ? 1 : 0;
@@ -43,7 +43,7 @@ std::optional<IpReader::Segment> IpReader::read_v4(Bytes packet) {
 }
 
 std::optional<IpReader::Segment> IpReader::read_v6(Bytes packet) {
-  if (packet.size() < 40 || packet[0] >> 4 != 6) return std::nullopt;
+  if (packet[0] >> 4 != 6) return std::nullopt;
   const std::size_t size = load_big(&packet[4], 2);
   const bool is_cut = 40 + size > packet.size();
   Segment segment{{load<Address::Ip>(&packet[8])},
@@ -53,6 +53,7 @@ std::optional<IpReader::Segment> IpReader::read_v6(Bytes packet) {
     const Bytes header = segment.payload;
     const bool is_extension = next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING ||
                               next == IPPROTO_DSTOPTS || next == IPPROTO_FRAGMENT;
+    summary_.cut_short += is_extension && header.size() < 8 && is_cut ? 1 : 0;
     if (!is_extension || header.size() < 8) return std::nullopt;
     if (next == IPPROTO_FRAGMENT) {
       segment.offset = load_big(&header[2], 2) & 0xFFF8;

@@ -14,6 +14,11 @@ class IpReader {
   /// The datagram that a packet holds or completes, which lasts until the next call.
   [[nodiscard]] std::optional<CapturedDatagram> read(Bytes packet, Time time);
 
+  /// Whether a packet ends within its fixed IP header.
+  [[nodiscard]] static bool lacks_header(Bytes packet) noexcept {
+    return !packet.empty() && packet.size() < (packet[0] >> 4 == 4 ? 20U : 40U);
+  }
+
   /// Counts the fragments that are still waiting.
   void finish() noexcept { summary_.incomplete += waiting_.size(); }
 

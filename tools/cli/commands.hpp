@@ -49,13 +49,13 @@ struct ReplayCommand {
   std::string proxy, server;
   std::size_t players = 0;  ///< 0 for as many as the capture has.
   double speed = 1;
-  double max_loss = 0.01;
+  std::string max_loss = "1%";
 };
 
 struct InspectCommand {
   [[nodiscard]] int run() const;
 
-  std::string plan, other;
+  std::string plan, other, capture;
 };
 
 struct InitCommand {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "codec/compile/compile.hpp"
+#include "codec/compile/profile/files.hpp"
 #include "tools/capture/capture.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/report/field_table.hpp"
@@ -9,13 +10,8 @@ namespace tightwire {
 
 int CompileCommand::run() const {
   const Profile loaded = Profile::load(profile);
-  std::vector<std::string> inputs = captures;
-  inputs.push_back(profile);
-  for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(input, output, missing))
-      Location{output}.fail("the plan would overwrite this input; give -o another name");
-  }
+  for (const std::vector<std::string>& inputs : {{profile}, captures, loaded.schema.files()})
+    refuse_overwrite(output, "-o", inputs);
 
   TrainingSet traffic;
   std::size_t count = 0;

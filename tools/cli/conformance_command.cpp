@@ -3,13 +3,12 @@
 #include <sstream>
 #include <utility>
 
-#include "codec/compile/profile/input_error.hpp"
+#include "codec/compile/profile/files.hpp"
 #include "conformance/runner/child_adapter.hpp"
 #include "conformance/runner/differential.hpp"
 #include "tools/capture/capture.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/files.hpp"
-#include "tools/cli/proxy_options.hpp"
+#include "tools/cli/flag_values.hpp"
 
 namespace tightwire {
 namespace {
@@ -100,6 +99,7 @@ Scorecard run_differential(const ConformanceCommand& command, Adapter& adapter) 
 void record_vectors(const ConformanceCommand& command) {
   constexpr std::size_t most_flows = 8;
   constexpr std::size_t most_datagrams = 500;
+  refuse_overwrite(command.record, "--record", {command.plan, command.capture});
   const std::shared_ptr<const Plan> plan = load_plan(command.plan);
   std::array<std::vector<std::tuple<Time, Direction, ByteBuffer>>, most_flows> flows;
   read_game_traffic(command.capture, server_port_of(*plan), [&](const GameDatagram& each) {
@@ -141,6 +141,8 @@ int ConformanceCommand::run() const {
     record_vectors(*this);
     return 0;
   }
+  refuse_overwrite(junit, "--junit", {known_failures});
+  refuse_overwrite(junit, "--junit", program);
   const auto patience =
       std::chrono::ceil<std::chrono::milliseconds>(duration_flag("--timeout", timeout));
   const std::unique_ptr<Adapter> adapter =

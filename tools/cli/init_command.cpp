@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "codec/compile/compile.hpp"
+#include "codec/compile/profile/files.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/init/profile_text.hpp"
 #include "tools/init/savings.hpp"
@@ -13,16 +14,10 @@ namespace fs = std::filesystem;
 /// A rule that saves fewer bytes in a datagram is not worth its error.
 constexpr double least_saving = 0.02;
 
-void check_output(const InitCommand& command) {
-  if (!fs::is_regular_file(command.output)) return;
-  std::vector<std::string> inputs = command.schemas;
-  inputs.push_back(command.capture);
-  for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (fs::equivalent(input, command.output, missing))
-      Location{command.output}.fail("the profile would overwrite this input; give -o another name");
-  }
-  if (!command.force)
+void check_output(const InitCommand& command, const Schema& schema) {
+  refuse_overwrite(command.output, "-o", schema.files());
+  refuse_overwrite(command.output, "-o", {command.capture});
+  if (fs::is_regular_file(command.output) && !command.force)
     Location{command.output}.fail("it exists; give -o another name, or --force to replace it");
 }
 
@@ -39,7 +34,7 @@ std::vector<std::string> find_import_paths(const InitCommand& command) {
     (void)Schema(sources, paths);
     return command.import_paths;
   } catch (const InputError&) {
-    paths.push_back(fs::absolute(command.schemas.front()).lexically_normal().parent_path());
+    paths.push_back(weakly_canonical(fs::absolute(command.schemas.front()).parent_path()));
     while (paths.back().has_relative_path()) {
       paths.back() = paths.back().parent_path();
       try {
@@ -56,12 +51,12 @@ std::vector<std::string> find_import_paths(const InitCommand& command) {
 }  // namespace
 
 int InitCommand::run() const {
-  check_output(*this);
   const fs::path path = output.empty() ? "profile.toml" : output;
   const std::string head =
       format_schema(schemas, find_import_paths(*this),
-                    output.empty() ? "" : absolute(path).lexically_normal().parent_path());
+                    output.empty() ? "" : weakly_canonical(absolute(path).parent_path()));
   const Profile bare = Profile::parse(head, path);
+  check_output(*this, bare.schema);
   const auto message_named = [&](const std::string& name, const char* flag) {
     return name.empty() ? nullptr : &bare.schema.message(name, {flag});
   };
@@ -74,7 +69,10 @@ int InitCommand::run() const {
   const Profile lossless = Profile::parse(head + format_profile(survey, {}), path);
   (void)compile_plan(lossless);
 
-  std::vector<Offer> offers = offer_rules(survey, conversations);
+  // A lossy rule would break the checksum.
+  std::vector<Offer> offers = survey.transport == Transport::enet_checksum
+                                  ? std::vector<Offer>()
+                                  : offer_rules(survey, conversations);
   if (!conversations.empty() && !offers.empty()) {
     try {
       const Profile lossy = Profile::parse(head + format_profile(survey, offers, true), path);

@@ -81,7 +81,11 @@ void describe_analyze(CLI::App& parser, AnalyzeCommand& command) {
 
 void describe_inspect(CLI::App& parser, InspectCommand& command) {
   parser.add_option("PLAN", command.plan, "The plan to describe")->required()->option_text(" ");
-  parser.add_option("OTHER_PLAN", command.other, "A plan to compare it with")->option_text(" ");
+  CLI::Option* const other =
+      parser.add_option("OTHER_PLAN", command.other, "A plan to compare it with")->option_text(" ");
+  parser.add_option("--capture", command.capture, "Decode this capture of the compact wire")
+      ->option_text("FILE")
+      ->excludes(other);
 }
 
 void describe_conformance(CLI::App& parser, ConformanceCommand& command) {
@@ -146,9 +150,8 @@ void describe_replay(CLI::App& parser, ReplayCommand& command) {
   parser.add_option("--speed", command.speed, "Play this many times as fast (1)")
       ->option_text("FACTOR")
       ->check(CLI::Range(0.01, 1000.0));
-  parser.add_option("--max-loss", command.max_loss, "Fail if a greater share is lost (0.01)")
-      ->option_text("SHARE")
-      ->check(CLI::Range(0.0, 1.0));
+  parser.add_option("--max-loss", command.max_loss, "Fail if a greater share is lost (1%)")
+      ->option_text("SHARE");
 }
 
 int run(int argc, char** argv) {
@@ -164,8 +167,8 @@ int run(int argc, char** argv) {
               describe_compile);
   add_command(app, "analyze", "Measure what a plan saves on a capture", AnalyzeCommand{}, status,
               describe_analyze);
-  add_command(app, "inspect", "Describe a plan, or compare two", InspectCommand{}, status,
-              describe_inspect);
+  add_command(app, "inspect", "Describe a plan, compare two, or decode the compact wire",
+              InspectCommand{}, status, describe_inspect);
   add_command(app, "serve", "Run the proxy in front of a game server", ProxyCommand{Mode::serve},
               status, describe_proxy);
   add_command(app, "connect", "Run the proxy beside a game client", ProxyCommand{Mode::connect},

@@ -1,4 +1,4 @@
-#include "codec/compile/profile/input_error.hpp"
+#include "codec/compile/profile/files.hpp"
 #include "proxy/run/proxy.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/proxy_options.hpp"

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "codec/compile/profile/files.hpp"
 #include "codec/compile/profile/setting.hpp"
 #include "codec/link/handshake.hpp"
-#include "tools/cli/files.hpp"
+#include "tools/cli/flag_values.hpp"
 
 namespace tightwire {
 namespace {
@@ -69,6 +70,12 @@ class Sources {
   }
 
   [[nodiscard]] std::vector<Value> all(const std::string& name) const {
+    const std::vector<Value> values = over_the_file(name);
+    return values.empty() && config ? values_in(*config, name) : values;
+  }
+
+  /// From the flags, or else the environment.
+  [[nodiscard]] std::vector<Value> over_the_file(const std::string& name) const {
     std::vector<Value> values;
     if (const auto given = flags_.find(name); given != flags_.end()) {
       for (const std::string& text : given->second) values.push_back({text, {"--" + name}});
@@ -78,7 +85,7 @@ class Sources {
                            [](unsigned char letter) { return std::toupper(letter); });
     if (const auto text = from_environment(variable); text && values.empty())
       values.push_back({*text, {variable}});
-    return values.empty() && config ? values_in(*config, name) : values;
+    return values;
   }
 
   [[nodiscard]] std::optional<Value> one(const std::string& name) const { return only(all(name)); }
@@ -173,6 +180,26 @@ void add_routes(Settings& settings, const Sources& top, const Location& where, a
   if (plain) settings.routes.push_back({plain->parsed(HostPort::parse), target, {}, true});
 }
 
+/// With no route of their own, an `--upstream` and a `--plan` are meant for the file's listeners.
+void add_listeners(Settings& settings, const Sources& sources, const std::vector<Setting>& tables) {
+  const bool flags_are_spare = settings.routes.empty();
+  for (const char* name : {"upstream", "plan"}) {
+    const std::vector<Value> given = sources.over_the_file(name);
+    const auto has_own = [&](const Setting& table) { return table.has(name); };
+    if (flags_are_spare && !given.empty() && tables.size() > 1 &&
+        std::ranges::all_of(tables, has_own))
+      given[0].where.fail("each [[listener]] has its own, so which is meant? Change it there");
+  }
+  for (const Setting& table : tables) {
+    table.allow_only(route_keys);
+    add_routes(settings, sources, table.where(), [&](const char* name) {
+      const std::vector<Value> given = sources.over_the_file(name);
+      return flags_are_spare && tables.size() == 1 && !given.empty() ? given
+                                                                     : values_in(table, name);
+    });
+  }
+}
+
 }  // namespace
 
 std::vector<ProxyOption> proxy_options(Mode mode) {
@@ -199,6 +226,8 @@ std::vector<ProxyOption> proxy_options(Mode mode) {
       {"max-sessions", "N", "Sessions in all (20000)"},
       {"max-sessions-per-address", "N", "Sessions from one IPv4 address or IPv6 /64 (4096)"},
       {"handshakes-per-second", "N", "New sessions each second (5000)"},
+      {"max-link-mib", "N", "Memory for all links; past it the largest are ended (1024)",
+       Mode::serve},
       {"shared-packet-size", "BYTES",
        "Limit for packets that datagrams share, and for fragments (1200)"},
       {"max-packet-size", "BYTES", "A longer result is split (1452)"},
@@ -226,6 +255,8 @@ Settings load_settings(Mode mode, const Flags& flags) {
   sources.read("max-sessions-per-address", settings.max_sessions_per_address,
                count_within(1, 1'000'000));
   sources.read("handshakes-per-second", settings.handshakes_per_second, count_within(1, 1'000'000));
+  if (mode == Mode::serve)
+    sources.read("max-link-mib", settings.max_link_mib, count_within(1, 1 << 20));
   sources.read("max-packet-size", settings.sizes.whole,
                count_within(PacketSizes::least, max_datagram_size));
   settings.sizes.shared = std::min(settings.sizes.shared, settings.sizes.whole);
@@ -241,11 +272,7 @@ Settings load_settings(Mode mode, const Flags& flags) {
     add_routes(settings, sources, {"tightwire"},
                [&](const char* name) { return sources.all(name); });
   }
-  for (const Setting& listener : listeners ? listeners->items() : std::vector<Setting>()) {
-    listener.allow_only(route_keys);
-    add_routes(settings, sources, listener.where(),
-               [&](const char* name) { return values_in(listener, name); });
-  }
+  if (listeners) add_listeners(settings, sources, listeners->items());
   if (settings.routes.empty()) throw InputError("the config file has no listener");
   return settings;
 }
@@ -254,22 +281,6 @@ fs::path cached_plan_path(const Settings& settings, const HostPort& upstream) {
   std::string name = upstream.text() + ".plan";
   std::ranges::replace(name, '/', '_');
   return settings.state_folder / name;
-}
-
-Time parse_duration(const std::string& text) {
-  static const std::map<std::string_view, double> microseconds{
-      {"ms", 1e3}, {"s", 1e6}, {"m", 60e6}, {"h", 3600e6}};
-  double number = -1;
-  const char* const end = text.data() + text.size();
-  const auto unit = microseconds.find({std::from_chars(text.data(), end, number).ptr, end});
-  if (text == "0") return {};
-  if (unit == microseconds.end() || !(number >= 0 && number <= 1e6))
-    throw std::invalid_argument("give a time with its unit, as in 250ms, 30s or 2m");
-  return Time(static_cast<std::int64_t>(number * unit->second));
-}
-
-Time duration_flag(const char* flag, const std::string& text) {
-  return Value{text, {flag}}.parsed(parse_duration);
 }
 
 }  // namespace tightwire

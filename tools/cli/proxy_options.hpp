@@ -25,10 +25,4 @@ struct ProxyOption {
 [[nodiscard]] std::filesystem::path cached_plan_path(const Settings& settings,
                                                      const HostPort& upstream);
 
-/// Takes a number and a unit, as in `250ms`, `1.5s` or `2m`. Throws `std::invalid_argument`.
-[[nodiscard]] Time parse_duration(const std::string& text);
-
-/// The same for a flag's value. Throws an `InputError`.
-[[nodiscard]] Time duration_flag(const char* flag, const std::string& text);
-
 }  // namespace tightwire

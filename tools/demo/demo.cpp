@@ -4,18 +4,19 @@
 //
 // FOLDER gets the game's captures and its plan. RELAY stands in for "tightwire connect", and takes
 // the same --plan, --listen and --upstream. TIGHTWIRE names another tightwire program to use.
+// With TIGHTWIRE_DEMO_SOLO set there is one player, for a relay that takes no more.
 
 #include <fmt/format.h>
 
 #include <deque>
 #include <thread>
 
+#include "codec/compile/profile/files.hpp"
 #include "codec/compile/profile/profile.hpp"
 #include "codec/simulate/fidelity.hpp"
 #include "tools/capture/capture_writer.hpp"
-#include "tools/cli/files.hpp"
 #include "tools/demo/arena.hpp"
-#include "tools/report/field_table.hpp"
+#include "tools/report/text_table.hpp"
 #include "tools/stage/game_socket.hpp"
 #include "tools/stage/stage.hpp"
 

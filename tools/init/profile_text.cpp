@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 std::string format_paths(const std::vector<std::string>& paths, const fs::path& folder) {
   std::vector<std::string> quoted;
   for (const std::string& path : paths) {
-    const fs::path whole = fs::absolute(path).lexically_normal();
+    const fs::path whole = weakly_canonical(fs::absolute(path));
     const fs::path relative = whole.lexically_relative(folder);
     const auto parting = std::mismatch(whole.begin(), whole.end(), folder.begin(), folder.end());
     const bool is_near = std::distance(whole.begin(), parting.first) > 1;  // More than the root.

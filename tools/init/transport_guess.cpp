@@ -26,11 +26,11 @@ constexpr std::array<EnetCommand, 12> enet_commands{{{8},
                                                      {16},
                                                      {24, 6}}};
 
-bool unwrap_enet(Bytes rest, std::vector<Bytes>& payloads) {
+bool unwrap_enet(Bytes rest, std::size_t checksum_size, std::vector<Bytes>& payloads) {
   constexpr std::uint8_t has_time = 0x80;
   constexpr std::uint8_t is_compressed = 0x40;
-  if (rest.size() < 6 || (rest[0] & is_compressed) != 0) return false;
-  rest = rest.subspan((rest[0] & has_time) != 0 ? 4 : 2);
+  if (rest.size() < 6 + checksum_size || (rest[0] & is_compressed) != 0) return false;
+  rest = rest.subspan(((rest[0] & has_time) != 0 ? 4 : 2) + checksum_size);
   while (!rest.empty()) {
     const std::size_t number = rest[0] & 0x3FU;
     if (number == 0 || number > enet_commands.size()) return false;
@@ -61,7 +61,9 @@ bool unwrap_kcp(Bytes rest, std::vector<Bytes>& payloads) {
 /// Adds the datagram's payloads if all of it fits the transport.
 bool unwrap(Transport transport, Bytes datagram, std::vector<Bytes>& payloads) {
   const std::size_t before = payloads.size();
-  const bool fits = (transport == Transport::enet ? unwrap_enet : unwrap_kcp)(datagram, payloads);
+  const bool fits = transport == Transport::kcp
+                        ? unwrap_kcp(datagram, payloads)
+                        : unwrap_enet(datagram, transport == Transport::enet ? 0 : 4, payloads);
   if (!fits) payloads.resize(before);
   return fits;
 }
@@ -69,7 +71,7 @@ bool unwrap(Transport transport, Bytes datagram, std::vector<Bytes>& payloads) {
 }  // namespace
 
 Transport guess_transport(std::span<const Bytes> datagrams) {
-  for (const Transport transport : {Transport::kcp, Transport::enet}) {
+  for (const Transport transport : {Transport::kcp, Transport::enet, Transport::enet_checksum}) {
     std::vector<Bytes> payloads;
     const std::size_t fitting = std::ranges::count_if(
         datagrams, [&](Bytes datagram) { return unwrap(transport, datagram, payloads); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -7,11 +8,11 @@
 
 namespace tightwire {
 
-enum class Transport : std::uint8_t { bare, enet, kcp };
+enum class Transport : std::uint8_t { bare, enet, enet_checksum, kcp };
 
 /// As a profile spells it.
 [[nodiscard]] constexpr std::string_view name_of(Transport transport) noexcept {
-  return transport == Transport::enet ? "enet" : "kcp";
+  return std::array{"", "enet", "enet_checksum", "kcp"}[static_cast<std::size_t>(transport)];
 }
 
 /// The transport whose headers account for every byte of most of the datagrams.

@@ -16,9 +16,6 @@ struct FieldDescription {
 /// Each field of the plan once, in the plan's order.
 [[nodiscard]] std::vector<FieldDescription> describe_fields(const Plan& plan);
 
-/// Lines up the cells of a table, whose first row is its heading. Numbers go to the right.
-[[nodiscard]] std::string format_table(const std::vector<std::vector<std::string>>& rows);
-
 [[nodiscard]] std::string format_field_table(const Plan& plan);
 
 }  // namespace tightwire

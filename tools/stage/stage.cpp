@@ -90,7 +90,10 @@ std::pair<int, std::string> RunningProxy::get(const std::string& path) const {
 }
 
 double RunningProxy::metric(const std::string& prefix) const {
-  std::istringstream lines(get("/metrics").second);
+  const std::string text = get("/metrics").second;
+  if (text.find("\ntightwire_" + prefix) == std::string::npos)
+    throw std::runtime_error("there is no metric " + prefix);
+  std::istringstream lines(text);
   double sum = 0;
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with("tightwire_" + prefix)) sum += std::stod(line.substr(line.rfind(' ')));

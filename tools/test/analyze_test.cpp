@@ -2,7 +2,6 @@
 #include "tools/analyze/report.hpp"
 #include "tools/capture/capture_writer.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/report/plan_report.hpp"
 
 namespace tightwire::test {
 namespace {
@@ -106,14 +105,25 @@ BOOST_AUTO_TEST_CASE(loss_that_is_no_share_is_refused) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(inspection_shows_held_strings_and_changed_rules) {
-  const Game first = walking_game("name = { dictionary = [\"Alice\"] }");
-  const Game second = walking_game("x = { max_error = 0.25 }");
-  CHECK_HAS(describe_plan(*first.plan), "\"Alice\"");
-  CHECK_HAS(compare_plans(*first.plan, *first.plan), "The plans are the same");
-  const std::string changes = compare_plans(*first.plan, *second.plan);
-  CHECK_HAS(changes, "error 0.25");
-  BOOST_TEST(changes.find("M.y") == std::string::npos);
+BOOST_AUTO_TEST_CASE(matches_joined_out_of_order_cost_the_same) {
+  const Game game = walking_game();
+  const TemporaryFolder folder;
+  const auto analysis_from = [&](std::initializer_list<Time> starts) {
+    std::optional<CaptureWriter> capture(folder / "both.pcap");
+    std::uint32_t port = 50000;
+    for (Time time : starts) {
+      ++port;
+      for (const ByteBuffer& datagram : walk(game))
+        capture->add(
+            {time += 50ms, {Address::mapped({1}), 7777}, {Address::mapped({2}), port}, datagram});
+    }
+    capture.reset();
+    return analyze(game.plan, folder / "both.pcap", {});
+  };
+  const Analysis in_order = analysis_from({1000s, 2000s});
+  const Analysis swapped = analysis_from({2000s, 1000s});
+  BOOST_TEST(swapped.total().wire.bytes == in_order.total().wire.bytes);
+  BOOST_TEST(swapped.player_seconds == in_order.player_seconds);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

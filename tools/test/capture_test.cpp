@@ -160,6 +160,11 @@ BOOST_AUTO_TEST_CASE(a_datagram_that_lacks_a_fragment_is_counted_and_left_out) {
 BOOST_AUTO_TEST_CASE(packets_cut_by_the_snap_length_are_counted_and_left_out) {
   BOOST_TEST(read(pcap_of(raw_ip, {v4(udp() + udp()), v6(), v4()}, 50)) == clean_v4);
   BOOST_TEST(summary.cut_short == 2U);
+  for (std::size_t snap = 10; snap < 14 + 40; ++snap) {
+    const Frames frames{over_ethernet("0800", v4()), over_ethernet("86dd", v6())};
+    BOOST_TEST(read(pcap_of(ethernet, frames, snap)) == "");
+    BOOST_TEST(summary.cut_short == 2U, "at " << snap);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_file_cut_anywhere_in_its_last_packet_keeps_the_others) {

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "codec/compile/compile.hpp"
+#include "codec/compile/profile/files.hpp"
 #include "codec/test/rig.hpp"
 #include "tools/capture/capture_writer.hpp"
 #include "tools/cli/commands.hpp"
@@ -152,6 +153,27 @@ BOOST_AUTO_TEST_CASE(finds_enet_and_models_its_acknowledgements) {
   CHECK_HAS(text, "[to_client]\nmessage = \"M\"");
   CHECK_HAS(text, "[to_server]\nframing");
   CHECK_HAS(text, "# pose = ");
+}
+
+BOOST_AUTO_TEST_CASE(finds_enets_checksum_and_offers_no_lossy_rule) {
+  for (int tick = 1; tick <= 200; ++tick) {
+    const ByteBuffer body = state(tick);
+    send(9000, 50000,
+         hex("0000") + Choices(tick).bytes(4) + hex("86 00") + big(tick, 2) + big(body.size(), 2) +
+             body);
+  }
+  command.port = 9000;
+  const std::string text = init();
+  CHECK_HAS(text, "transport = \"enet_checksum\"");
+  BOOST_TEST(text.find("# pose = ") == std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(a_profile_written_through_a_link_compiles_from_either_side) {
+  std::filesystem::create_directories(folder / "deep/er");
+  std::filesystem::create_directory_symlink(folder / "deep/er", folder / "link");
+  command.output = folder / "link/game.toml";
+  init();
+  BOOST_TEST(!compile_plan(Profile::load(folder / "deep/er/game.toml")).empty());
 }
 
 BOOST_AUTO_TEST_CASE(finds_kcp_and_leaves_whole_messages_to_the_user) {

@@ -15,7 +15,6 @@ using Range = NodeBuilder::Range;
 using Names = std::vector<std::string>;
 
 constexpr std::size_t most_parts = 200;
-constexpr std::size_t deepest_splice = 16;
 
 /// The key that says what a part is, and the other keys that such a part may have.
 const std::vector<Names>& part_keys() {
@@ -128,20 +127,21 @@ FramingCompiler::Target FramingCompiler::resolve(const Setting& name, bool from_
                         suggest(name.text(), valid)));
 }
 
-void FramingCompiler::splice(const Setting& parts, bool is_preset, std::vector<Item>& items,
-                             std::size_t depth) const {
-  if (depth > deepest_splice) parts.fail("this layout contains itself; a layout may not");
-  for (const Setting& part : parts.items()) {
+void FramingCompiler::splice(const Target& target, Splice& whole) const {
+  if (!whole.open_layouts.insert(target.name).second)
+    target.parts->fail("this layout contains itself; a layout may not");
+  for (const Setting& part : target.parts->items()) {
+    if (++whole.visited > most_parts) part.fail("a layout may have 200 parts at most");
     if (kind_of(part) == "layout" && !part.has("size") && !part.has("may_cut")) {
-      const Target inner = resolve(part.need("layout", ""), is_preset);
-      if (inner.parts && inner.is_preset == is_preset) {
-        splice(*inner.parts, is_preset, items, depth + 1);
+      const Target inner = resolve(part.need("layout", ""), target.is_preset);
+      if (inner.parts && inner.is_preset == target.is_preset) {
+        splice(inner, whole);
         continue;
       }
     }
-    items.push_back({part, is_preset});
-    if (items.size() > most_parts) part.fail("a layout may have 200 parts at most");
+    whole.items.push_back({part, target.is_preset});
   }
+  whole.open_layouts.erase(target.name);
 }
 
 FramingCompiler::Built FramingCompiler::build(const Target& target) {
@@ -155,8 +155,9 @@ FramingCompiler::Built FramingCompiler::build(const Target& target) {
                                ? profile_.top.need("transport", "").text() + "." + target.name
                                : target.name;
   const std::uint32_t node = NodeBuilder::reserve(draft_, name, pb::Node::LAYOUT);
-  Layout layout{{draft_, node}, {}};
-  splice(*target.parts, target.is_preset, layout.items, 0);
+  Splice whole;
+  splice(target, whole);
+  Layout layout{{draft_, node}, std::move(whole.items)};
   for (std::size_t i = 0; i < layout.items.size(); ++i) add_part(layout, i);
   layout.builder.finish();
   const auto& children = layout.builder.node().children();
@@ -191,7 +192,8 @@ void FramingCompiler::add_part(Layout& layout, std::size_t index) {
 }
 
 void FramingCompiler::note_checksum(const Setting& setting) {
-  if (!setting.has("covers_body") || setting.is_set("covers_body")) checksum_ = setting;
+  if (!checksum_ && (!setting.has("covers_body") || setting.is_set("covers_body")))
+    checksum_ = setting;
 }
 
 void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& part) {
@@ -199,14 +201,20 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
   NodeBuilder& builder = layout.builder;
   part.set_kind(pb::Part::NUMBER);
   part.set_column(builder.add_slots(1));
-  const std::uint64_t all = read_number_type(
+  std::uint64_t all = read_number_type(
       setting.need("type", R"(say how it is written, as in type = "u16le")"), part);
+  const auto uses_of = [&](const std::string& name, const char* key) {
+    return std::count_if(layout.items.begin() + static_cast<std::ptrdiff_t>(index),
+                         layout.items.end(),
+                         [&](const Item& later) { return refers_to(later.setting, key, name); });
+  };
+  // A type, size or count is read from 32 bits, so a wider one must not fit the framing.
+  const std::string whole = setting.need("field", "").text();
+  if (!setting.has("bits") &&
+      uses_of(whole, "switch") + uses_of(whole, "size") + uses_of(whole, "count") != 0)
+    all &= low_bits(32);
   for (const auto& [name, mask] : split_bits(setting, all)) {
-    const auto uses = [&, &name = name](const char* key) {
-      return std::count_if(layout.items.begin() + static_cast<std::ptrdiff_t>(index),
-                           layout.items.end(),
-                           [&](const Item& later) { return refers_to(later.setting, key, name); });
-    };
+    const auto uses = [&, &name = name](const char* key) { return uses_of(name, key); };
     if (uses("size") + uses("count") > 1 || (uses("size") != 0 && uses("switch") != 0)) {
       setting.fail(quote(name) + " is a size or a count, and can be used only once");
     }
@@ -317,8 +325,8 @@ bool FramingCompiler::add_choice(Layout& layout, const Item& item, pb::Part& par
     pb::Case& added = *part.add_cases();
     added.set_number(read_case_number(each, nullptr));
     if (added.number() >> width != 0)
-      each.fail(
-          fmt::format("{} has {} bits, and can never be this", quote(selector.text()), width));
+      each.fail(fmt::format("a switch reads {} bits of {}, which can never be this", width,
+                            quote(selector.text())));
     if (!seen.insert(added.number()).second) each.fail("this value is listed twice; keep one");
     added.set_child(child_for(build(resolve(each, item.is_preset))));
   }
@@ -374,13 +382,8 @@ void FramingCompiler::set_extent(Layout& layout, std::size_t index, bool content
     const Number& length = layout.numbers.at(size->text());
     part.set_length_part(static_cast<std::uint32_t>(length.part));
     part.set_length_bits(static_cast<std::uint32_t>(length.bits));
-    const auto& parts = layout.builder.node().parts();
-    const auto is_varint_length = [](const pb::Part& each) {
-      return each.kind() == pb::Part::NUMBER && each.size() == 0;
-    };
-    if (part.length_from_start() && is_varint_length(parts[length.part])) {
-      size->fail("a varint cannot count its own header, since its size depends on its value");
-    }
+    if (layout.builder.node().parts(length.part).size() == 0)
+      check_varint_length(layout, static_cast<std::size_t>(length.part), index);
     return;
   }
   if (size) {
@@ -396,9 +399,23 @@ void FramingCompiler::set_extent(Layout& layout, std::size_t index, bool content
   layout.takes_the_rest = content_takes_the_rest;
 }
 
+/// A varint's size is known only after its content's, so nothing up to there may count it.
+void FramingCompiler::check_varint_length(const Layout& layout, std::size_t length,
+                                          std::size_t content) {
+  for (std::size_t i = length + 1; i <= content; ++i) {
+    const Setting& part = layout.items[i].setting;
+    if (!part.has("align") && !part.has("pad_to") && !part.is_set("includes_header")) continue;
+    part.fail(
+        "this counts the bytes of a varint length, whose size depends on its value; give that "
+        "length a fixed type, or leave it and all that follows as bytes");
+  }
+}
+
 void FramingCompiler::check_lossy_rules(const Effects& effects) {
   if (effects.lossy_rule == nullptr) return;
   const Setting& rule = effects.lossy_rule->setting;
+  if (checksum_ && checksum_->where().file != rule.where().file)
+    rule.fail("a lossy rule would break the transport's checksum; remove the lossy rules");
   if (checksum_) {
     rule.fail(
         fmt::format("a lossy rule would break the trailer or checksum at line {}; remove the lossy "

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "codec/compile/build/message_compiler.hpp"
 
 namespace tightwire {
@@ -32,6 +34,12 @@ class FramingCompiler {
     bool is_preset;
   };
 
+  struct Splice {
+    std::vector<Item> items;
+    std::set<std::string> open_layouts;
+    std::size_t visited = 0;
+  };
+
   /// A number, or some bits of one, that later parts may refer to.
   struct Number {
     int part, bits;
@@ -54,8 +62,7 @@ class FramingCompiler {
   [[nodiscard]] Target resolve(const Setting& name, bool from_preset) const;
   [[nodiscard]] Target payload() const;
   [[nodiscard]] Built build(const Target& target);
-  void splice(const Setting& parts, bool is_preset, std::vector<Item>& items,
-              std::size_t depth) const;
+  void splice(const Target& target, Splice& whole) const;
   void add_part(Layout& layout, std::size_t index);
   void add_number(Layout& layout, std::size_t index, pb::Part& part);
   void add_trailer(Layout& layout, const Setting& setting, pb::Part& part);
@@ -63,6 +70,7 @@ class FramingCompiler {
   [[nodiscard]] bool add_choice(Layout& layout, const Item& item, pb::Part& part);
   void add_repeat(Layout& layout, const Item& item, pb::Part& part);
   void set_extent(Layout& layout, std::size_t index, bool content_takes_the_rest, pb::Part& part);
+  static void check_varint_length(const Layout& layout, std::size_t length, std::size_t content);
   [[nodiscard]] std::uint32_t column_of(Layout& layout, const Setting& name) const;
   void note_checksum(const Setting& setting);
 

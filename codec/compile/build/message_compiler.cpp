@@ -28,6 +28,23 @@ const Rule* find_rule(const FieldRules* rules, const FieldType& type) {
 
 bool is_any(const MessageType& message) { return message.full_name() == "google.protobuf.Any"; }
 
+/// Whether a rule on a message says something of numbers that the rule which wins over it does not
+/// reach.
+bool reaches_further(const Rule* overridden, const Rule* winner) {
+  if (overridden == nullptr || overridden == winner) return false;
+  if (overridden->is_joint() || !overridden->beneath.fields.empty() ||
+      !overridden->beneath.groups.empty())
+    return true;
+  if (overridden->coding == Coding::unstated) return false;
+  return overridden->coding == Coding::exact || winner->is_joint() ||
+         (overridden->coding == Coding::integer) != (winner->coding == Coding::integer);
+}
+
+bool is_lossy_for_integers(const Rule* rule) {
+  return rule != nullptr && (rule->setting.has("step") || rule->setting.has("max_error") ||
+                             rule->setting.has("clamp"));
+}
+
 /// Whether a lane holds the field of that name, or something within it.
 bool is_within(const std::string& lane, const std::string& field) {
   return lane.starts_with(field) &&
@@ -113,6 +130,7 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
       is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
   const Rule* const own = find_rule(profile_.rules_for(level.message), type);
   const bool is_message = type.message_type() != nullptr;
+  const bool is_shielded = level.scope.is_shielded && (is_real(type) || is_integer(type));
   const auto has_coding = [](const Rule* rule) {
     return rule != nullptr && (rule->coding != Coding::unstated || rule->is_joint());
   };
@@ -122,7 +140,8 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
       (is_message ||
        (inherited->coding == Coding::unstated ? is_real(type) : reaches(inherited->coding, type)));
 
-  ValueRules rules{own, own, outer != nullptr && !is_map_value ? outer : own};
+  const Rule* const own_value = is_shielded ? nullptr : own;
+  ValueRules rules{own_value, own_value, outer != nullptr && !is_map_value ? outer : own};
   if (is_reached && has_coding(inherited)) rules.coding = inherited;
   if (is_reached &&
       (has_common(inherited) || (own != nullptr && own->is_joint() && rules.coding != own)))
@@ -137,8 +156,11 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
             ? holder
             : nullptr;
 
-  Scope scope;
+  Scope scope{.is_shielded = level.scope.is_shielded};
   if (has_coding(rules.coding)) {
+    // What only the overridden rule reached travels exactly, which is within any bound.
+    scope.is_shielded |=
+        reaches_further(own, rules.coding) || reaches_further(inherited, rules.coding);
     scope.inherited = rules.coding->is_joint() ? nullptr : rules.coding;
   } else if (has_common(rules.common)) {
     scope.inherited = rules.common;
@@ -162,7 +184,8 @@ std::vector<const Rule*> MessageCompiler::joint_rules(const Level& level) const 
   const Rule* const holder = level.message.options().map_entry() ? nullptr : level.scope.holder;
   if (holder != nullptr && holder->is_joint()) rules.push_back(holder);
   const bool is_overridden =
-      level.scope.inherited != nullptr && level.scope.inherited->coding != Coding::unstated;
+      level.scope.is_shielded ||
+      (level.scope.inherited != nullptr && level.scope.inherited->coding != Coding::unstated);
   for (const FieldRules* each : {holder != nullptr ? &holder->beneath : nullptr,
                                  is_overridden ? nullptr : profile_.rules_for(level.message)}) {
     if (each == nullptr) continue;
@@ -358,10 +381,11 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
       from.fail(
           "the type must come from a single enum, string or integer field that is not a sint");
     }
-    if (coding != nullptr && (coding->setting.has("step") || coding->setting.has("max_error") ||
-                              coding->setting.has("clamp"))) {
+    const auto rounds_it = [&](const Rule* joint) {
+      return is_lossy_for_integers(joint) && std::ranges::count(joint->parts, from.text()) != 0;
+    };
+    if (is_lossy_for_integers(coding) || std::ranges::any_of(joint_rules(level), rounds_it))
       from.fail("the field that tells the type must not have a lossy rule");
-    }
   }
   const Setting types = rule.need("types", "");
   const std::vector<Setting> cases = by_url ? types.items() : types.entries();

@@ -30,6 +30,7 @@ class MessageCompiler {
   struct Scope {
     const Rule* inherited = nullptr;  ///< A coding or a common value for the numbers beneath.
     const Rule* holder = nullptr;     ///< The rule of the field that holds it.
+    bool is_shielded = false;  ///< An overridden rule reached numbers that `inherited` does not.
     auto operator<=>(const Scope&) const = default;
   };
 

@@ -94,8 +94,8 @@ void NodeBuilder::finish() {
   pb::Node& built = node();
   if (lane_count() + built.slot_columns() == 0) built.set_slot_columns(1);
   if (lane_count() + built.text_columns() + built.slot_columns() > max_columns / 2) {
-    throw InputError(fmt::format("{} has too many fields: a message may take {} columns",
-                                 built.name(), max_columns / 2));
+    throw InputError(fmt::format("{} has too many fields: a message may have about {}",
+                                 built.name(), max_columns / 4));
   }
   for (pb::Lane& each : *built.mutable_lanes()) {
     if (each.has_text_column()) each.set_text_column(final_number(each.text_column()));

@@ -1,15 +1,34 @@
 #include "codec/compile/build/transports.hpp"
 
+#include <array>
+
 namespace tightwire {
 namespace {
 
-constexpr std::string_view enet = R"(
+// ENet's optional checksum leaves no flag in the header, so it takes a transport of its own.
+constexpr std::string_view enet_datagram = R"(
+datagram = [{ layout = "header" }, { layout = "commands" }]
+)";
+constexpr std::string_view enet_checksum_datagram = R"(
 datagram = [
-  { field = "peer", type = "u16be", bits = { id = 0x3FFF, flags = 0xC000 } },
-  { switch = "flags", cases = { 0 = "commands", 2 = "timed_commands" } },
+  { layout = "header" },
+  { field = "checksum", type = "u32be", checksum = true },
+  { layout = "commands" },
 ]
-timed_commands = [{ field = "sent_time", type = "u16be" }, { layout = "commands" }]
-commands = [{ repeat = "command", key = ["number", "channel"] }]
+)";
+
+// A command's byte is matched whole, with the flags that ENet always gives that command.
+constexpr std::string_view enet = R"(
+header = [
+  { field = "peer", type = "u16be", bits = { is_compressed = 0x4000, has_time = 0x8000 } },
+  { repeat = "time", count = "has_time" },
+]
+time = [{ field = "sent_time", type = "u16be" }]
+commands = [
+  { repeat = "compressed", count = "is_compressed" },
+  { repeat = "command", key = ["command", "channel"] },
+]
+compressed = [{ bytes = "data" }]
 
 reliable = [{ field = "length", type = "u16be" }, { layout = "payload", size = "length" }]
 unreliable = [{ field = "sequence", type = "u16be" }, { layout = "reliable" }]
@@ -33,7 +52,6 @@ throttle = [{ bytes = "parameters", size = 12 }]
 [[command]]
 field = "command"
 type = "u8"
-bits = { number = 0x0F }
 [[command]]
 field = "channel"
 type = "u8"
@@ -41,20 +59,21 @@ type = "u8"
 field = "reliable_sequence"
 type = "u16be"
 [[command]]
-switch = "number"
+switch = "command"
 [command.cases]
-1 = "acknowledge"
-2 = "connect"
-3 = "verify_connect"
-4 = "disconnect"
-5 = "ping"
-6 = "reliable"
-7 = "unreliable"
-8 = "fragment"
-9 = "unreliable"
-10 = "bandwidth_limit"
-11 = "throttle"
-12 = "fragment"
+0x01 = "acknowledge"
+0x07 = "unreliable"
+0x0C = "fragment"
+0x44 = "disconnect"
+0x49 = "unreliable"
+0x82 = "connect"
+0x83 = "verify_connect"
+0x84 = "disconnect"
+0x85 = "ping"
+0x86 = "reliable"
+0x88 = "fragment"
+0x8A = "bandwidth_limit"
+0x8B = "throttle"
 )";
 
 // The last fragment of a message counts down to 0, just as a whole message does.
@@ -77,7 +96,9 @@ contents = [{ repeat = "payload" }]
 }  // namespace
 
 Setting transport_layouts(const Setting& name) {
-  return Setting::parse(name.one_of({"enet", "kcp"}) == 0 ? enet : kcp,
+  const std::array texts{std::string(enet_datagram).append(enet),
+                         std::string(enet_checksum_datagram).append(enet), std::string(kcp)};
+  return Setting::parse(texts[name.one_of({"enet", "enet_checksum", "kcp"})],
                         "the " + name.text() + " transport");
 }
 

@@ -158,6 +158,7 @@ std::uint32_t ValueCompiler::add_plain_lanes(const FieldType& type, const std::s
     const std::uint32_t lane = builder_.add_lane(
         name, is_real(value_type) ? Content::float_bits : Content::integer, gate, range);
     builder_.lane(lane).set_recall(is_fixed && !is_real(value_type));
+    builder_.lane(lane).set_is_real(is_real(value_type));
     return lane;
   }
   const std::uint32_t first = builder_.lane_count();
@@ -165,6 +166,7 @@ std::uint32_t ValueCompiler::add_plain_lanes(const FieldType& type, const std::s
     const std::uint32_t lane = builder_.add_lane(
         name + suffix, is_real(value_type) ? Content::real : Content::secret, gate, range);
     builder_.lane(lane).set_recall(!is_real(value_type));
+    builder_.lane(lane).set_is_real(is_real(value_type));
   }
   return first;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -28,11 +27,5 @@ struct Location {
 
 /// `; did you mean "NAME"?` for the nearest valid name, or nothing if there are none.
 [[nodiscard]] std::string suggest(std::string_view wrong, std::span<const std::string> valid);
-
-/// Throws an `InputError` if the file cannot be read or has more than `most` bytes.
-[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t most);
-
-/// Replaces the file in one step, so that no half-written one is ever seen.
-void write_file(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace tightwire

@@ -1,6 +1,7 @@
 #include "codec/compile/profile/profile.hpp"
 
 #include <algorithm>
+#include "codec/compile/profile/files.hpp"
 
 namespace tightwire {
 namespace {
@@ -11,7 +12,7 @@ namespace fs = std::filesystem;
 fs::path path_in(const fs::path& folder, const Setting& setting) {
   std::string text = setting.text();
   std::ranges::replace(text, '\\', '/');
-  return (folder / text).lexically_normal();
+  return folder == "." ? fs::path(text) : folder / text;
 }
 
 Schema read_schema(const Setting& top, const fs::path& folder) {

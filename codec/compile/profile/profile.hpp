@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include "codec/compile/profile/rule.hpp"
 
 namespace tightwire {

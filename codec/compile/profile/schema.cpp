@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "codec/compile/profile/files.hpp"
 
 namespace tightwire {
 namespace {
@@ -67,7 +68,8 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
       source.named_at.fail(error.what());
     }
     if (source.path.extension() == ".proto") {
-      const fs::path path = absolute(source.path).lexically_normal();
+      const fs::path path =
+          weakly_canonical(absolute(source.path).parent_path()) / source.path.filename();
       tree.MapPath("", path.parent_path().string());
       std::string name;
       std::string shadow;
@@ -103,9 +105,10 @@ struct Schema::Loader final : protobuf::compiler::MultiFileErrorCollector {
 Schema::Schema(const std::vector<Source>& sources, const std::vector<fs::path>& import_paths)
     : loader_(std::make_unique<Loader>()) {
   for (const fs::path& folder : import_paths)
-    loader_->tree.MapPath("", absolute(folder).lexically_normal().string());
+    loader_->tree.MapPath("", weakly_canonical(absolute(folder)).string());
   std::vector<std::pair<std::string, const Source*>> names;
   for (const Source& source : sources) {
+    files_.push_back(source.path);
     for (std::string& name : loader_->add(source)) names.emplace_back(std::move(name), &source);
   }
   std::vector<const protobuf::FileDescriptor*> files;
@@ -119,6 +122,8 @@ Schema::Schema(const std::vector<Source>& sources, const std::vector<fs::path>& 
   for (std::size_t i = 0; i < files.size(); ++i) {
     const protobuf::FileDescriptor& file = *files[i];
     if (!seen.insert(&file).second) continue;
+    if (std::string path; loader_->tree.VirtualFileToDiskFile(file.name(), &path))
+      files_.push_back(std::move(path));
     for (int k = 0; k < file.message_type_count(); ++k) collect(*file.message_type(k), messages_);
     for (int k = 0; k < file.dependency_count(); ++k) files.push_back(file.dependency(k));
   }

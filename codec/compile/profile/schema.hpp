@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <filesystem>
 #include "codec/compile/profile/input_error.hpp"
 
 namespace tightwire {
@@ -36,11 +37,15 @@ class Schema {
     return messages_;
   }
 
+  /// The paths of the sources and of all that they import.
+  [[nodiscard]] const std::vector<std::string>& files() const noexcept { return files_; }
+
  private:
   struct Loader;
 
   std::unique_ptr<Loader> loader_;
   std::vector<const MessageType*> messages_;
+  std::vector<std::string> files_;
 };
 
 /// A message's fields and known extensions, by number.

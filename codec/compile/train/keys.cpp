@@ -84,7 +84,7 @@ std::vector<std::uint32_t> candidates(const std::vector<Behaviour>& behaviours,
 
 void find_keys(Draft& draft, Rehearsal& rehearsal) {
   BehaviourWatcher watcher;
-  double best = rehearsal.run(draft.plan, &watcher, true).held_out;
+  double best = rehearsal.run(draft.plan, &watcher, true);
   // Streams come first, since no key helps while the baseline is another stream's.
   std::vector<Place> places;
   for (const auto& [place, behaviours] : watcher.lanes) {
@@ -114,7 +114,7 @@ void find_keys(Draft& draft, Rehearsal& rehearsal) {
       for (const std::vector<std::uint32_t>& option : options) {
         if (trials++ >= most_trials) break;
         keys.Assign(option.begin(), option.end());
-        const double size = rehearsal.run(draft.plan, nullptr, true).held_out;
+        const double size = rehearsal.run(draft.plan, nullptr, true);
         if (size >= best * (is_identity ? 1.005 : 0.98)) continue;
         best = size;
         chosen = option;

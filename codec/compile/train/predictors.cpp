@@ -55,11 +55,31 @@ double dot(const Terms& a, const Terms& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+bool is_narrow(Cell value) { return value + 0x8000 < 0x18000; }
+
+/// A plan is public, so it keeps no captured integer wider than 16 bits unless the profile allows.
+bool may_keep(const LaneFacts& facts, Cell value) {
+  if (facts.allows_dictionary) return true;
+  if (facts.content == LaneFacts::Content::integer) return is_narrow(value);
+  return facts.content != LaneFacts::Content::secret &&
+         (facts.content != LaneFacts::Content::structure || value <= 0xFFFF);
+}
+
+/// Whether a cell's change or trend gives away a value that a plan may not keep, as a step from
+/// zero to a token does. A weight fitted to such steps would be that value, or its inverse.
+bool is_telling(const LaneFacts& facts, const CellSample& cell) {
+  const auto sort_of = [&](Cell value) {
+    return value == 0 || may_keep(facts, value) ? 0 : (is_narrow(value) ? 1 : 2);
+  };
+  return sort_of(cell.value) != sort_of(cell.base) ||
+         sort_of(cell.base) != sort_of(cell.base - cell.trend);
+}
+
 /// Fits one lane on the rows where it changed to something other than a constant.
 class LaneFitter {
  public:
-  LaneFitter(const NodeSamples& samples, std::uint32_t lane)
-      : samples_(samples), cells_(samples.lanes[lane]) {
+  LaneFitter(const NodeSamples& samples, std::span<const LaneFacts> facts, std::uint32_t lane)
+      : samples_(samples), facts_(facts), own_facts_(facts[lane]), cells_(samples.lanes[lane]) {
     for (std::uint32_t row = 0; row < cells_.size(); ++row) {
       if (cells_[row].has_changed())
         (samples.rows[row].is_held_out ? held_out_ : fitted_).push_back(row);
@@ -70,12 +90,12 @@ class LaneFitter {
     return fitted_.size() >= fewest_changes && held_out_.size() >= fewest_changes / 4;
   }
 
-  /// Takes out the values that recur, among those that `may_keep`.
-  std::vector<Cell> take_constants(const std::function<bool(Cell)>& may_keep) {
+  /// Takes out the values that recur, among those that a plan may keep.
+  std::vector<Cell> take_constants() {
     const Fit own = best_of({fit(none, thinned(fitted_, rows_for_search)), {}}, fitted_);
     std::map<Cell, double> savings;
     for (const std::uint32_t row : fitted_) {
-      if (may_keep(cells_[row].value))
+      if (may_keep(own_facts_, cells_[row].value))
         savings[cells_[row].value] += residual_cost(residual(own, row)) + 1;
     }
     std::vector<std::pair<double, Cell>> ranked;
@@ -181,7 +201,13 @@ class LaneFitter {
       std::array<Terms, term_count> matrix{};
       Terms right{};
       for (const std::uint32_t row : rows) {
-        const Terms x = terms(sibling, false, row);
+        if (is_telling(own_facts_, cells_[row])) continue;
+        Terms x = terms(sibling, false, row);
+        if (sibling != none) {
+          const CellSample& other = samples_.lanes[sibling][row];
+          if (is_telling(facts_[sibling], other)) continue;
+          if (!may_keep(facts_[sibling], other.value)) x[5] = 0;  // It is the value, and no step.
+        }
         const double y = One::from_integer(cells_[row].value - cells_[row].base);
         const double miss = y - dot(result.weights, x);
         const double doubt = pass == 0 ? x[0] + x[1] + x[2] : y * std::ldexp(0.5, -pass);
@@ -197,17 +223,11 @@ class LaneFitter {
   }
 
   const NodeSamples& samples_;
+  std::span<const LaneFacts> facts_;
+  const LaneFacts& own_facts_;
   const std::vector<CellSample>& cells_;
   Rows fitted_, held_out_;
 };
-
-/// A plan is public, so it keeps no captured integer wider than 16 bits unless the profile allows.
-bool may_keep(const LaneFacts& facts, Cell value) {
-  if (facts.allows_dictionary) return true;
-  if (facts.content == LaneFacts::Content::integer) return value + 0x8000 < 0x18000;
-  return facts.content != LaneFacts::Content::secret &&
-         (facts.content != LaneFacts::Content::structure || value <= 0xFFFF);
-}
 
 void store(const Fit& fit, pb::Lane& lane) {
   pb::Predictor& predictor = *lane.mutable_predictor();
@@ -268,15 +288,13 @@ void fit_predictors(pb::Node& node, const std::vector<LaneFacts>& facts,
   for (std::uint32_t lane = 0; lane < samples.lanes.size(); ++lane) {
     const pb::Lane& each = node.lanes(static_cast<int>(lane));
     const bool is_flag = each.has_width() && each.width() <= 1;
-    if (!is_flag && LaneFitter(samples, lane).has_enough()) active.push_back(lane);
+    if (!is_flag && LaneFitter(samples, facts, lane).has_enough()) active.push_back(lane);
   }
   std::vector<std::pair<std::uint32_t, Fit>> offers;
   for (const std::uint32_t index : active) {
     pb::Lane& lane = *node.mutable_lanes(static_cast<int>(index));
-    LaneFitter fitter(samples, index);
-    const std::vector<Cell> constants =
-        fitter.take_constants([&](Cell value) { return may_keep(facts[index], value); });
-    for (const Cell constant : constants) {
+    LaneFitter fitter(samples, facts, index);
+    for (const Cell constant : fitter.take_constants()) {
       const bool is_new = std::ranges::count(lane.constants(), constant) == 0;
       if (is_new && static_cast<std::size_t>(lane.constants_size()) < max_constants)
         lane.add_constants(constant);

@@ -32,14 +32,14 @@ struct Sink final : Packer::Outlet, LinkOutput {
 
 }  // namespace
 
-Rehearsal::Size Rehearsal::run(const pb::Plan& draft, Observer* observer, bool brief) {
+double Rehearsal::run(const pb::Plan& draft, Observer* observer, bool brief) {
   const std::shared_ptr<const Plan> plan = Plan::load(seal(draft));
   std::size_t bytes = 0;
   for (const auto& [serial, each] : set_.runs()) bytes += each.bytes;
   const std::size_t stride = brief ? (bytes / brief_bytes) | 1 : 1;
 
   work_.transcoder.observe_coding(observer);
-  Size total;
+  double total = 0;
   std::size_t index = 0;
   for (const auto& [serial, each] : set_.runs()) {
     if (index++ % stride == 0 && plan->model_of(each.direction) != nullptr)
@@ -49,7 +49,7 @@ Rehearsal::Size Rehearsal::run(const pb::Plan& draft, Observer* observer, bool b
 }
 
 void Rehearsal::run(const Plan& plan, const TrainingSet::Run& run, Observer* observer,
-                    Size& total) {
+                    double& total) {
   Packer packer(&plan, run.direction);
   Sink sink;
   const Time delay = one_way_delays[run.bytes % one_way_delays.size()];
@@ -72,8 +72,7 @@ void Rehearsal::run(const Plan& plan, const TrainingSet::Run& run, Observer* obs
     Io io{work_, sink, run.times[i]};
     const Bytes datagram = run.datagrams[i];
     packer.pack({&datagram, 1}, 0, sink, io);
-    total.all += static_cast<double>(sink.last_size);
-    if (run.is_held_out(i)) total.held_out += static_cast<double>(sink.last_size);
+    if (run.is_held_out(i)) total += static_cast<double>(sink.last_size);
   }
 }
 

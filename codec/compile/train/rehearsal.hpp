@@ -16,20 +16,16 @@ class Rehearsal {
     bool is_held_out = false;  ///< Of the datagram being coded.
   };
 
-  struct Size {
-    double all = 0;
-    double held_out = 0;
-  };
-
   explicit Rehearsal(const TrainingSet& set) : set_(set) {}
 
-  /// With `brief`, it takes only a few megabytes from across the set.
-  Size run(const pb::Plan& plan, Observer* observer = nullptr, bool brief = false);
+  /// Returns the bytes of the held-out datagrams. With `brief`, it takes only a few megabytes from
+  /// across the set.
+  double run(const pb::Plan& plan, Observer* observer = nullptr, bool brief = false);
 
   [[nodiscard]] const TrainingSet& set() const noexcept { return set_; }
 
  private:
-  void run(const Plan& plan, const TrainingSet::Run& run, Observer* observer, Size& total);
+  void run(const Plan& plan, const TrainingSet::Run& run, Observer* observer, double& total);
 
   const TrainingSet& set_;
   Workspace work_;

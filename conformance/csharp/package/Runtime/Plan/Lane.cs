@@ -36,6 +36,7 @@ namespace Tightwire
             ContextMap = message.Index(11);
             Constants = message.PackedUInt32(12);
             message.Bool(13); // For tools, and only checked.
+            message.Bool(14);
         }
 
         public bool IsText => TextColumn >= 0;

@@ -26,7 +26,7 @@ namespace Tightwire
             PlanException.Require(Id == (SipKey.Zero.Hash(Limits.FormatVersion, body) | 1),
                                   "damaged");
 
-            var message = new ProtoMessage(body);
+            var message = envelope.Message(3);
             Model = new EntropyModel(message.Messages(2, table => table.PackedIndexes(1)),
                                      message.Repeated(3, map => map));
             Nodes = message.Messages(1, node => new Node(node));

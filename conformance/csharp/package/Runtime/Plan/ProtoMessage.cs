@@ -8,14 +8,21 @@ namespace Tightwire
     {
         private readonly List<WireField> fields = new List<WireField>();
 
-        public ProtoMessage(Bytes bytes)
+        /// <summary>The file's own message, which counts the fields of all within it.</summary>
+        private readonly ProtoMessage file;
+
+        private int fieldsRead;
+
+        public ProtoMessage(Bytes bytes, ProtoMessage file = null)
         {
+            this.file = file ?? this;
             var reader = new ByteReader(bytes);
             while (reader.Left > 0)
             {
                 WireField field;
                 bool sound = reader.Field(out field) && field.WireType != ByteReader.GroupType;
                 PlanException.Require(sound, "malformed protobuf");
+                PlanException.Require(++this.file.fieldsRead <= Limits.PlanFields, "too large");
                 fields.Add(field);
             }
         }
@@ -67,7 +74,7 @@ namespace Tightwire
         /// <summary>A name affects no bit, but must be well-formed like any other field.</summary>
         public void CheckName(int number) => Delimited(number);
 
-        public ProtoMessage Message(int number) => new ProtoMessage(Delimited(number));
+        public ProtoMessage Message(int number) => new ProtoMessage(Delimited(number), file);
 
         public T[] Repeated<T>(int number, Func<Bytes, T> read)
         {
@@ -80,7 +87,7 @@ namespace Tightwire
         }
 
         public T[] Messages<T>(int number, Func<ProtoMessage, T> read) =>
-            Repeated(number, bytes => read(new ProtoMessage(bytes)));
+            Repeated(number, bytes => read(new ProtoMessage(bytes, file)));
 
         public uint[] PackedUInt32(int number)
         {

@@ -1,4 +1,4 @@
-#include "tools/report/plan_report.hpp"
+#include "tools/inspect/plan_report.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +7,7 @@
 
 #include "codec/compile/profile/input_error.hpp"
 #include "tools/report/field_table.hpp"
+#include "tools/report/text_table.hpp"
 
 namespace tightwire {
 namespace {
