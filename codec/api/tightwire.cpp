@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "codec/link/client_link.hpp"
 #include "codec/api/default_arithmetic.hpp"
+#include "codec/link/client_link.hpp"
 
 using namespace tightwire;
 

@@ -200,6 +200,7 @@ Node read_node(const MessageView& view) {
   read_fields(view, 7, 0, node);
   node.parts = read_all(view, 8, 256, read_part);
   node.children = read_all(view, 9, max_fields, read_child);
+  for (const Child& child : node.children) node.child_rows.push_back(child.rows);
   node.order = view.packed_u32(10);
   if (node.order.empty()) {
     node.order.resize(node.lane_count);
@@ -250,7 +251,7 @@ void schedule_lanes(Node& node) {
     Lane& lane = node.lanes[index];
     lane.model.lane = index;
     const auto place = static_cast<std::uint32_t>(node.schedule.size());
-    const bool is_text = lane.text_column != none;
+    const bool is_text = lane.model.is_text = lane.text_column != none;
     if (is_text && place != (node.run_ends.empty() ? 0 : node.run_ends.back()))
       node.run_ends.push_back(place);
     if (is_text || index == node.clock || place + 1 == node.lane_count)

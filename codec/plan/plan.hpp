@@ -32,6 +32,12 @@ struct Flag {
   std::uint32_t column = 0;
   Cell mask = 0;
   Cell match = 0;
+
+  /// As a child's `rows`: how many belong to a parent that has `cell` in `column`.
+  [[nodiscard]] Cell rows_for(Cell cell) const noexcept {
+    if (mask == 0) return cell;
+    return (cell & mask) == match ? 1 : 0;
+  }
 };
 
 /// What the column kernels read of a lane.
@@ -47,6 +53,7 @@ struct LaneModel {
   Cell own_weight = 0, near_weight = 0, far_weight = 0, near_past_weight = 0, bias = 0;
   bool from_zero = false;
   bool recall = false;
+  bool is_text = false;
   std::uint32_t constant_count = 0;
   // NOLINTBEGIN(*-avoid-c-arrays): kernels may not call std::array's members (see pack.hpp).
   Cell constants[max_constants]{};
@@ -92,12 +99,6 @@ struct Child {
   bool is_stream = false;
   std::vector<std::uint32_t> key_lanes;
   std::string name;
-
-  /// How many rows belong to a parent that has `cell` in the column `rows.column`.
-  [[nodiscard]] Cell rows_for(Cell cell) const noexcept {
-    if (rows.mask == 0) return cell;
-    return (cell & rows.mask) == rows.match ? 1 : 0;
-  }
 };
 
 struct Case {
@@ -166,15 +167,15 @@ struct Part {
   bool counted = false;
   bool length_from_start = false;
   bool open_ended = false;
-  std::vector<Bits> bits;
   std::uint32_t column = 0;
   std::uint32_t text_column = 0;
   std::uint32_t child = 0;
-  std::vector<Case> cases;
   std::uint32_t length_part = none;
   std::uint32_t length_bits = 0;
   std::uint32_t fixed_size = none;
   std::uint32_t reserve = 0;
+  std::vector<Bits> bits;
+  std::vector<Case> cases;
 
   [[nodiscard]] std::uint32_t child_for(Cell selector) const noexcept {
     for (const Case& each : cases) {
@@ -213,6 +214,7 @@ struct Node {
   std::vector<PlacedCodec> quick_codecs;    ///< Those that stand alone and can run in one call.
   std::vector<std::uint32_t> other_codecs;  ///< The indexes of the rest.
   std::vector<Child> children;
+  std::vector<Flag> child_rows;  ///< Their `rows` again, close together.
   std::vector<Part> parts;
   std::vector<Embedding> embeddings;
   std::vector<std::uint32_t> stream_lanes;

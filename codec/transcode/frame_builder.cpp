@@ -253,15 +253,14 @@ bool FrameBuilder::unfold(Frame& frame, Sheets& sheets) {
        ++index) {
     const Table& table = frame.tables[index];
     const Node& node = *table.node;
-    Sheet* const sheet =
-        sheets.add(node, table.stride, index == 0 ? 0 : sheets[table.parent].depth + 1);
+    Sheet* const sheet = sheets.add(
+        node, table.stride, index == 0 ? 0 : sheets[table.parent].depth + 1, node.kept_columns);
     if (sheet == nullptr) return false;
     if (index != 0) sheets[table.parent].children[table.child] = index;
     sheet->rows = table.rows;
     sheet->first_site = table.first_site;
     copy_columns(sheet->cells, table.stride, frame.cells_of(table).values, table.stride,
                  node.kept_columns);
-    std::fill(sheet->cells + std::size_t{node.kept_columns} * table.stride, sheet->children, 0);
     if (!node.codecs.empty()) restore(*sheet, frame);
   }
   return !frame.has_exceptions || unfold_exceptions(frame, sheets);

@@ -98,7 +98,7 @@ bool FrameCoder<Stream>::code(const Plan& plan, Frame& frame, const History& his
 }
 
 template <class Stream>
-bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
+bool FrameCoder<Stream>::code_table(std::uint32_t index, const Pace& pace) {
   Table& table = frame_->tables[index];
   const Node& node = *table.node;
   const TableCells cells = frame_->cells_of(table);
@@ -125,7 +125,7 @@ bool FrameCoder<Stream>::code_table(std::uint32_t index, Pace pace) {
   const LaneModel* next = node.schedule.data();
   for (const std::uint32_t end : node.run_ends) {
     const LaneModel* const last = node.schedule.data() + end;
-    if (node.lanes[next->lane].text_column != none) {
+    if (next->is_text) {
       if (!code_text_lane(table, *next, view)) return false;
       report(node, next->lane);
     } else if (observer == nullptr) {
@@ -226,17 +226,19 @@ template <class Stream>
 bool FrameCoder<Stream>::add_children(const Plan& plan, std::uint32_t index,
                                       std::size_t most_cells) {
   const Table& table = frame_->tables[index];
-  const std::span<const Child> children = table.node->children;
+  const Node& node = *table.node;
+  const std::span<const Flag> children = node.child_rows;
   const std::size_t table_rows = table.rows;
   const std::size_t stride = table.stride;
   const Cell* values = frame_->cells_of(table).values;
   for (std::uint32_t child = 0; child < children.size(); ++child) {
-    const Child& link = children[child];
-    const Cell* const counts = values + link.rows.column * stride;
+    const Flag& link = children[child];
+    const Cell* const counts = values + link.column * stride;
     std::uint64_t rows = link.rows_for(counts[0]);
     for (std::size_t row = 1; row < table_rows; ++row) rows += link.rows_for(counts[row]);
     if (rows == 0) continue;
-    if (rows > max_cells || !frame_->add_table(plan.nodes[link.node], rows, index, child) ||
+    if (rows > max_cells ||
+        !frame_->add_table(plan.nodes[node.children[child].node], rows, index, child) ||
         frame_->cost() > most_cells)
       return false;
     values = frame_->cells_of(frame_->tables[index]).values;  // Both have moved.

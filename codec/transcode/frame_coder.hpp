@@ -36,7 +36,7 @@ class FrameCoder {
     double elapsed, ratio;
   };
 
-  [[nodiscard]] bool code_table(std::uint32_t index, Pace pace);
+  [[nodiscard]] bool code_table(std::uint32_t index, const Pace& pace);
   [[nodiscard]] bool code_lanes(const LaneModel* first, const LaneModel* last,
                                 const TableView& view);
   [[nodiscard]] bool code_text_lane(const Table& table, const LaneModel& model, TableView& view);

@@ -41,6 +41,13 @@ class LayoutScanner {
   }
 
  private:
+  /// Reads eight bytes.
+  static std::uint64_t load_quickly(Input at, const Part& part) noexcept {
+    const unsigned spare = 64 - 8 * part.size;
+    const auto word = load<std::uint64_t>(at);
+    return (part.big_endian ? __builtin_bswap64(word) : word << spare) >> spare;
+  }
+
   static Input scan_number(const Part& part, Row row, Input at, Input end) noexcept {
     std::uint64_t value = 0;
     if (part.size == 0) {
@@ -50,7 +57,8 @@ class LayoutScanner {
       at = varint.next;
     } else {
       if (part.size > static_cast<std::size_t>(end - at)) return nullptr;
-      value = part.big_endian ? load_big(at, part.size) : load_little(at, part.size);
+      value = end - at >= 8 ? load_quickly(at, part)
+                            : (part.big_endian ? load_big : load_little)(at, part.size);
       at += part.size;
     }
     for (const Part::Bits& bits : part.bits) {
@@ -82,7 +90,7 @@ class LayoutScanner {
     const std::uint32_t child = part.child_for(row[part.column]);
     Sheet* const rows = sheets_.child_for_scan(plan_, sheet, child);
     if (rows == nullptr) return nullptr;
-    const Flag& flag = sheet.node->children[child].rows;
+    const Flag& flag = sheet.node->child_rows[child];
     if (part.kind != PartKind::repeat) {
       row.set(flag);
       return scan(*rows, at, end);

@@ -22,6 +22,13 @@ Output write_number(const Part& part, std::uint64_t value, Output to) noexcept {
   return part.big_endian ? store_big(to, value, part.size) : store_little(to, value, part.size);
 }
 
+/// The same, but it may write up to eight bytes.
+Output append_number(const Part& part, std::uint64_t value, Output to) noexcept {
+  if (part.size == 0) return write_varint(to, value);
+  store(to, part.big_endian ? __builtin_bswap64(value << (64 - 8 * part.size)) : value);
+  return to + part.size;
+}
+
 /// Each method returns the end of its output, or null if the rows do not make a datagram.
 class LayoutWriter {
  public:
@@ -37,7 +44,7 @@ class LayoutWriter {
       const auto used = static_cast<Cell>(to - begin);
       if (part.kind == PartKind::number) {
         row[part.column] = used;  // A length is zero for now, and is written again once known.
-        to = write_number(part, number_of(part, row), to);
+        to = append_number(part, number_of(part, row), to);
       } else if (part.kind == PartKind::pad || part.kind == PartKind::align) {
         to = std::fill_n(to, part.padding_after(used), 0);
       } else {
@@ -54,8 +61,8 @@ class LayoutWriter {
     if (part.kind == PartKind::bytes)
       return messages_.write_text(row[part.text_column], row[part.column], to);
     const std::uint32_t child = part.child_for(row[part.column]);
-    const Child& link = sheet.node->children[child];
-    for (Cell count = link.rows_for(row[link.rows.column]); count > 0 && to != nullptr; --count) {
+    const Flag& link = sheet.node->child_rows[child];
+    for (Cell count = link.rows_for(row[link.column]); count > 0 && to != nullptr; --count) {
       Sheet* const rows = messages_.pending_child(sheet, child);
       to = rows != nullptr ? write(*rows, to) : nullptr;
     }

@@ -34,7 +34,8 @@ class Memory {
   void acknowledge(SequenceNumber first, SequenceNumber last) noexcept;
 
   [[nodiscard]] std::size_t memory_used() const noexcept {
-    return indexes_.size() * sizeof(std::uint16_t) + entries_.capacity() * sizeof(Entry) + text_size_;
+    return indexes_.size() * sizeof(std::uint16_t) + entries_.capacity() * sizeof(Entry) +
+           text_size_;
   }
 
  private:

@@ -103,7 +103,7 @@ Output MessageWriter::write_children(const Field& field, Sheet& parent, Row row,
       if (row.holds(node.children[each.child].rows)) child = each.child;
     }
   }
-  Cell count = node.children[child].rows_for(row[node.children[child].rows.column]);
+  Cell count = node.child_rows[child].rows_for(row[node.child_rows[child].column]);
   if (count == 0) return to;
   Sheet* const sheet = pending_child(parent, child);
   if (sheet == nullptr || count > sheet->rows - sheet->next_row || to > limit_) return nullptr;

@@ -82,7 +82,7 @@ void Pairing::find_groups(const Table& table, const Table& base) {
   const Table& base_parent = *base_tables_[table.parent];
   const Child& link = parent->node->children[table.child];
   const auto rows_of = [&](const Frame& frame, const Table& owner, std::size_t row) {
-    return link.rows_for(
+    return link.rows.rows_for(
         frame.cells_of(owner).values[std::size_t{link.rows.column} * owner.stride + row]);
   };
   // The limits matter only for a plan whose counts the scanner does not keep true.

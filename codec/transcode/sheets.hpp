@@ -61,8 +61,9 @@ class Sheets {
     is_split = has_embedded_message = false;
   }
 
-  /// A sheet with no rows and undefined cells, or null past a limit.
-  [[nodiscard]] Sheet* add(const Node& node, std::size_t stride, std::size_t depth) noexcept;
+  /// A sheet with no rows, or null past a limit. Its cells are zero from a column on.
+  [[nodiscard]] Sheet* add(const Node& node, std::size_t stride, std::size_t depth,
+                           std::size_t first_cleared) noexcept;
 
   /// The sheet for a child of `parent`, which is made if need be. Null past a limit.
   [[nodiscard]] Sheet* child_for_scan(const Plan& plan, Sheet& parent, std::size_t child) noexcept {
@@ -77,7 +78,7 @@ class Sheets {
   }
 
   /// The root's sheet with no rows, for scanning.
-  [[nodiscard]] Sheet* add_root(const Node& node) noexcept { return zeroed(add(node, 1, 0)); }
+  [[nodiscard]] Sheet* add_root(const Node& node) noexcept { return add(node, 1, 0, 0); }
 
   [[nodiscard]] Sheet& operator[](std::size_t index) noexcept { return sheets_[index]; }
   [[nodiscard]] std::uint32_t index_of(const Sheet& sheet) const noexcept {
@@ -92,7 +93,7 @@ class Sheets {
 
  private:
   [[nodiscard]] Cell* take(std::size_t count) noexcept;
-  [[nodiscard]] static Sheet* zeroed(Sheet* sheet) noexcept;
+  void clear_from(Cell* first) noexcept;
   [[nodiscard]] Sheet* add_child(const Plan& plan, Sheet& parent, std::size_t child) noexcept;
   [[nodiscard]] bool widen(Sheet& sheet) noexcept;
 

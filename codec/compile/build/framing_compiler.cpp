@@ -19,7 +19,7 @@ constexpr std::size_t most_parts = 200;
 /// The key that says what a part is, and the other keys that such a part may have.
 const std::vector<Names>& part_keys() {
   static const std::vector<Names> all{
-      {"field", "type", "bits", "checksum", "covers_body", "stream"},
+      {"field", "type", "bits", "zero_bits", "checksum", "covers_body", "stream"},
       {"bytes", "size", "includes_header", "checksum", "covers_body"},
       {"message", "size", "includes_header", "may_cut"},
       {"layout", "size", "includes_header", "may_cut"},
@@ -213,6 +213,9 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
   if (!setting.has("bits") &&
       uses_of(whole, "switch") + uses_of(whole, "size") + uses_of(whole, "count") != 0)
     all &= low_bits(32);
+  if (const std::optional<Setting> zero = setting.find("zero_bits"))
+    all &= ~static_cast<std::uint64_t>(
+        zero->integer(1, static_cast<std::int64_t>(std::min(all, low_bits(63)))));
   for (const auto& [name, mask] : split_bits(setting, all)) {
     const auto uses = [&, &name = name](const char* key) { return uses_of(name, key); };
     if (uses("size") + uses("count") > 1 || (uses("size") != 0 && uses("switch") != 0)) {

@@ -17,18 +17,16 @@ datagram = [
 ]
 )";
 
-// A command's byte is matched whole, with the flags that ENet always gives that command.
+// The bit 0x4000 marks a compressed datagram. A command's byte is matched whole, with the flags
+// that ENet always gives that command.
 constexpr std::string_view enet = R"(
 header = [
-  { field = "peer", type = "u16be", bits = { is_compressed = 0x4000, has_time = 0x8000 } },
+  { field = "peer", type = "u16be", bits = { has_time = 0x8000 }, zero_bits = 0x4000 },
   { repeat = "time", count = "has_time" },
 ]
 time = [{ field = "sent_time", type = "u16be" }]
-commands = [
-  { repeat = "compressed", count = "is_compressed" },
-  { repeat = "command", key = ["command", "channel"] },
-]
-compressed = [{ bytes = "data" }]
+# Most datagrams have one command, and as a part of the datagram itself it costs less time.
+commands = [{ layout = "command" }, { repeat = "command", key = ["command", "channel"] }]
 
 reliable = [{ field = "length", type = "u16be" }, { layout = "payload", size = "length" }]
 unreliable = [{ field = "sequence", type = "u16be" }, { layout = "reliable" }]
