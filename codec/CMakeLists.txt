@@ -87,6 +87,9 @@ add_library(tightwire_simulation STATIC
   simulate/random_game.cpp simulate/random_layout.cpp simulate/random_traffic.cpp simulate/simulation.cpp)
 target_link_libraries(tightwire_simulation PUBLIC tightwire_compiler)
 target_compile_options(tightwire_simulation PRIVATE ${off_the_packet_path})
+# "tightwire analyze" runs these on every value.
+set_source_files_properties(simulate/bit_tally.cpp simulate/error_log.cpp simulate/plan_judge.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # Tracing comparisons helps a fuzzer past tags and keywords. Elsewhere it only takes time.
 if(TIGHTWIRE_LIBFUZZER)

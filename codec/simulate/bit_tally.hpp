@@ -9,7 +9,7 @@ namespace tightwire {
 /// Adds up the bits that each lane takes in the datagrams that are sent coded.
 class BitTally : public CodingObserver {
  public:
-  explicit BitTally(const Plan& plan) noexcept : plan_(plan) {}
+  explicit BitTally(const Plan& plan);
 
   void on_tokens(const Node& node, std::uint32_t lane, std::span<const Cell> tokens) override;
   void on_outcome(bool sent) override;
@@ -18,14 +18,16 @@ class BitTally : public CodingObserver {
   /// ":structure".
   [[nodiscard]] std::map<std::string, double> by_field() const;
 
-  void clear() noexcept { totals_.clear(); }
+  void clear();
 
  private:
-  using Place = std::pair<std::uint32_t, std::uint32_t>;  ///< A node and a lane.
+  static constexpr std::size_t symbols = 64;
 
   const Plan& plan_;
-  std::vector<std::pair<Place, double>> pending_;
-  std::map<Place, double> totals_;
+  std::vector<double> costs_;  ///< By entropy table and symbol.
+  /// By node, and by lane or one past the last. Empty for what was never coded.
+  std::vector<std::vector<std::optional<double>>> totals_;
+  std::vector<std::pair<std::optional<double>*, double>> pending_;
 };
 
 }  // namespace tightwire

@@ -21,14 +21,20 @@ struct Error {
 /// In degrees, and infinite unless both are unit.
 double angle_between(const std::vector<Number>& a, const std::vector<Number>& b) {
   const auto length = [](const std::vector<Number>& q) {
-    return std::hypot(std::hypot(q[0].value, q[1].value), std::hypot(q[2].value, q[3].value));
+    Wide squares = 0;
+    for (const Number& part : q) squares += part.value * part.value;
+    return std::sqrt(squares);
   };
-  if (!(std::abs(length(a) - 1) <= 0.001L && std::abs(length(b) - 1) <= 0.001L)) return HUGE_VAL;
-  Wide chord = 0;
-  for (std::size_t i = 0; i < 4; ++i)
-    chord = std::hypot(chord, a[i].value / length(a) - b[i].value / length(b));
-  return static_cast<double>(4 * std::asin(std::min(1.0L, chord / 2)) * 180 /
-                             std::numbers::pi_v<Wide>);
+  const Wide a_length = length(a);
+  const Wide b_length = length(b);
+  if (!(std::abs(a_length - 1) <= 0.001L && std::abs(b_length - 1) <= 0.001L)) return HUGE_VAL;
+  Wide squares = 0;
+  for (std::size_t i = 0; i < 4; ++i) {
+    const Wide gap = a[i].value / a_length - b[i].value / b_length;
+    squares += gap * gap;
+  }
+  const auto chord = static_cast<double>(std::sqrt(squares));
+  return 4 * std::asin(std::min(1.0, chord / 2)) * 180 / std::numbers::pi;
 }
 
 /// The error of one changed number, and the most that its codec allows there.
@@ -72,16 +78,25 @@ Error error_of(const BoundCodec& bound, Wide sent, Wide got) {
 
 }  // namespace
 
+void read_numbers(ValueType type, std::span<const Cell> cells, std::vector<Number>& numbers) {
+  const std::size_t width = cells_of(type);
+  numbers.resize(cells.size() / width);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const Cell* const first = &cells[i * width];
+    Number& number = numbers[i];
+    number.bits = type == ValueType::i32 ? sign_extend(*first) : load_wide(first, cells_of(type));
+    if (is_real(type)) {
+      number.value = load_real(first, type);
+    } else {
+      number.value = is_signed(type) ? static_cast<Wide>(static_cast<std::int64_t>(number.bits))
+                                     : static_cast<Wide>(number.bits);
+    }
+  }
+}
+
 std::vector<Number> numbers_in(const FieldCodec& codec, std::span<const Cell> cells) {
   std::vector<Number> numbers;
-  for (std::size_t at = 0; at + cells_of(codec.type) <= cells.size(); at += cells_of(codec.type)) {
-    const std::uint64_t bits = codec.type == ValueType::i32
-                                   ? sign_extend(cells[at])
-                                   : load_wide(&cells[at], cells_of(codec.type));
-    const Wide integer = is_signed(codec.type) ? static_cast<Wide>(static_cast<std::int64_t>(bits))
-                                               : static_cast<Wide>(bits);
-    numbers.push_back({is_real(codec.type) ? load_real(&cells[at], codec.type) : integer, bits});
-  }
+  read_numbers(codec.type, cells, numbers);
   return numbers;
 }
 
@@ -97,7 +112,9 @@ std::string ErrorLog::judge(const BoundCodec& bound, const std::vector<Number>& 
                        got[0].value, error.size, error.bound);
   }
   if (error.bound == 0) return "";
-  Entry& entry = fields[bound.name];
+  Entry*& known = by_codec_[&bound];
+  if (known == nullptr) known = &fields[bound.name];
+  Entry& entry = *known;
   entry.worst = std::max(entry.worst, error.size);
   entry.bound = error.bound;
   const auto bins = static_cast<double>(entry.histogram.size());

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <unordered_map>
 #include "codec/plan/plan.hpp"
 
 namespace tightwire {
@@ -14,8 +15,16 @@ struct Number {
 
 [[nodiscard]] std::vector<Number> numbers_in(const FieldCodec& codec, std::span<const Cell> cells);
 
+/// The same into a vector that is used again.
+void read_numbers(ValueType type, std::span<const Cell> cells, std::vector<Number>& numbers);
+
 /// Measures errors against their rules, with none of the codecs' own arithmetic.
-struct ErrorLog {
+class ErrorLog {
+ public:
+  ErrorLog() = default;
+  ErrorLog(ErrorLog&&) = default;
+  ErrorLog& operator=(ErrorLog&&) = default;
+
   struct Entry {
     double worst = 0;
     double bound = 0;
@@ -27,6 +36,9 @@ struct ErrorLog {
                                   const std::vector<Number>& got);
 
   std::map<std::string, Entry> fields;
+
+ private:
+  std::unordered_map<const BoundCodec*, Entry*> by_codec_;
 };
 
 }  // namespace tightwire

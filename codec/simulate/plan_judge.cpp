@@ -8,17 +8,15 @@
 namespace tightwire {
 namespace {
 
-std::vector<Number> value_in(const BoundCodec& bound, Row row) {
-  std::vector<Cell> cells;
-  for (std::size_t i = 0; i < bound.codec.value_cells; ++i)
-    cells.push_back(row[bound.value_column + i]);
-  std::vector<Number> numbers = numbers_in(bound.codec, cells);
+void read_value(const BoundCodec& bound, Row row, std::vector<Number>& numbers) {
+  std::array<Cell, max_codec_cells> cells;  // NOLINT(*-member-init): filled as far as it is read.
+  for (std::size_t i = 0; i < bound.codec.value_cells; ++i) cells[i] = row[bound.value_column + i];
+  read_numbers(bound.codec.type, {cells.data(), bound.codec.value_cells}, numbers);
   for (const OptionalPart& part : bound.optional_parts) {
     const std::array preset{static_cast<Cell>(part.default_bits),
                             static_cast<Cell>(part.default_bits >> 32)};
     if (!row.holds(part.present)) numbers[part.part] = numbers_in(bound.codec, preset)[0];
   }
-  return numbers;
 }
 
 /// Also true of bytes that are no whole fields, such as the rest of a packed run.
@@ -93,7 +91,9 @@ std::string PlanJudge::compare_rows(const Node& node, Row sent, Row got) {
     const CodecKind kind = bound.codec.kind;
     if (kind == CodecKind::common || kind == CodecKind::common_text || kind == CodecKind::cell)
       continue;
-    std::string fault = errors.judge(bound, value_in(bound, sent), value_in(bound, got));
+    read_value(bound, sent, sent_.numbers);
+    read_value(bound, got, got_.numbers);
+    std::string fault = errors.judge(bound, sent_.numbers, got_.numbers);
     if (!fault.empty()) return fault;
   }
   return "";

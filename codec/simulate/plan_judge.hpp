@@ -22,6 +22,7 @@ class PlanJudge {
   struct Side {
     Sheets sheets;
     Frame frame;
+    std::vector<Number> numbers;
   };
 
   [[nodiscard]] std::string compare_sheets(const Sheet& sent, const Sheet& got);

@@ -32,7 +32,7 @@ groups:
           summary: "{{ $labels.instance }} refused its new config or plan; its log has the cause."
 
       - alert: TightwireDroppingTraffic
-        expr: rate(tightwire_drops_total{reason=~"send_failed|too_large|undecodable|opening_queue_full"}[5m]) > 1
+        expr: rate(tightwire_drops_total{reason=~"send_failed|receive_overflow|memory_limit|too_large|undecodable|opening_queue_full"}[5m]) > 1
         for: 10m
         labels: {severity: warning}
         annotations:

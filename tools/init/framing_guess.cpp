@@ -1,6 +1,8 @@
 #include "tools/init/framing_guess.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace tightwire {
 namespace {
@@ -111,6 +113,31 @@ FramingGuess guess_with_header(std::size_t header_size, std::span<const Bytes> a
   return best;
 }
 
+/// The few sizes after which a sample of the payloads holds the most fields, shortest first. A
+/// large schema makes a full try of each slow.
+std::vector<std::size_t> likely_header_sizes(std::span<const Bytes> payloads,
+                                             const MessageTypes& candidates,
+                                             MessageReader& reader) {
+  constexpr std::size_t most_sampled = 16;
+  constexpr std::size_t most_sizes = 3;
+  std::array<std::size_t, longest_header + 1> scores{};
+  for (std::size_t i = 0; i < payloads.size(); i += payloads.size() / most_sampled | 1) {
+    for (std::size_t size = 0; size < std::min(scores.size(), payloads[i].size()); ++size) {
+      const Bytes body = payloads[i].subspan(size);
+      if (!is_protobuf(body)) continue;
+      std::size_t best = 0;
+      for (const MessageType* type : candidates) best = std::max(best, reader.score(*type, body));
+      scores[size] += best;
+    }
+  }
+  std::vector<std::size_t> sizes(scores.size());
+  std::iota(sizes.begin(), sizes.end(), 0);
+  std::ranges::stable_sort(sizes, std::greater(), [&](std::size_t size) { return scores[size]; });
+  sizes.resize(most_sizes);
+  std::ranges::sort(sizes);
+  return sizes;
+}
+
 }  // namespace
 
 const MessageType* FramingGuess::message_of(Bytes payload) const {
@@ -123,11 +150,10 @@ FramingGuess guess_framing(std::span<const Bytes> payloads, const MessageTypes& 
   constexpr double least_share = 0.25;
   MessageReader reader;
   FramingGuess best;
-  for (std::size_t size = 0; size <= longest_header; ++size) {
+  for (const std::size_t size : likely_header_sizes(payloads, candidates, reader)) {
     FramingGuess guess = guess_with_header(size, payloads, candidates, reader);
     if (guess.score > best.score && guess.share >= least_share) best = std::move(guess);
-    if (size == 0 && best.share > 0.99)
-      break;  // Bare messages; a large schema makes each try slow.
+    if (size == 0 && best.share > 0.99) break;  // Bare messages.
   }
   const MessageTypes outermost = outermost_of(candidates);
   const auto is_inner = [&](const MessageType* type) {

@@ -18,7 +18,7 @@ std::vector<std::pair<std::string, double>> bits_by_field(const WireTap::Bits& b
   for (const auto& [where, count] : bits) {
     const auto [node, lane] = where;
     std::string name = lane == none || node->lanes[lane].is_structure
-                           ? node->name + " (structure)"
+                           ? node->name + ":structure"
                            : node->lanes[lane].field_name();
     const auto [place, is_new] = places.emplace(name, fields.size());
     if (is_new) fields.emplace_back(std::move(name), 0);

@@ -56,7 +56,19 @@ check_windows() (
 )
 
 check_fuzzers() {
-  "$root/tools/dev" fuzz --seconds 21
+  "$root/tools/dev" fuzz --seconds 32
+}
+
+# The fuzzers' build has AddressSanitizer and UndefinedBehaviorSanitizer, and here meets sockets.
+check_addresses() {
+  build_fuzzer
+  build fuzz tightwire
+  TIGHTWIRE=$root/build/fuzz/tightwire build/release/proxy_test
+}
+
+check_browser() {
+  need chromium chromium-driver python3-selenium
+  /usr/bin/python3 tools/test/report_in_browser.py "$tightwire" build/release/demo
 }
 
 check_threads() {
@@ -92,7 +104,7 @@ check_deploy() {
   tools/scripts/check_deploy.sh "$tightwire"
 }
 
-for check in ${TIGHTWIRE_CHECKS:-transports csharp compilers aarch64 windows fuzzers threads packages deploy}; do
+for check in ${TIGHTWIRE_CHECKS:-transports csharp compilers aarch64 windows fuzzers addresses threads browser packages deploy}; do
   echo "== $check, at ${SECONDS}s"
   "check_$check"
 done
