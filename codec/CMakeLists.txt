@@ -91,12 +91,12 @@ target_compile_options(tightwire_simulation PRIVATE ${off_the_packet_path})
 set_source_files_properties(simulate/bit_tally.cpp simulate/error_log.cpp simulate/plan_judge.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
-# Tracing comparisons helps a fuzzer past tags and keywords. Elsewhere it only takes time.
+# The oracles need no guidance, and tracing comparisons would take a third of the runtime's time.
 if(TIGHTWIRE_LIBFUZZER)
   target_compile_options(tightwire_simulation PRIVATE -fno-sanitize=fuzzer-no-link)
   target_compile_options(tightwire_plan_proto PRIVATE -fno-sanitize=fuzzer-no-link)
-  set_property(SOURCE ${kernels} plan/message_view.cpp plan/plan.cpp plan/validate.cpp APPEND
-               PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+  target_compile_options(tightwire_runtime PRIVATE -fno-sanitize-coverage=trace-cmp)
 endif()
 
 if(TIGHTWIRE_TESTS)

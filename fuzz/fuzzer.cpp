@@ -3,6 +3,7 @@
 //   --target=NAME   the target to run; without it, the names are printed
 //   --plan=FILE     a studio's own plan
 //   --seeds=DIR     writes the target's seeds there, from --capture=FILE if that is given
+//   --warm          compiles the games first, which would otherwise take from the fuzzing time
 //   --vectors=DIR   writes what each input file does as conformance vectors, and fuzzes nothing
 
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 
 #include "codec/compile/profile/files.hpp"
 #include "conformance/runner/vector_file.hpp"
+#include "fuzz/targets/games.hpp"
 #include "fuzz/targets/targets.hpp"
 #include "tools/capture/capture.hpp"
 
@@ -75,6 +77,9 @@ bool set_up(std::span<char*> arguments) {
   }
   chosen = &target_named(options["target"]);
   if (options.contains("plan")) own_plan = load_plan(options["plan"]);
+  if (options.contains("warm") && chosen->uses_every_game && !own_plan) {
+    for (std::size_t i = 0; i < 2 * game_count; ++i) (void)game_at(i / 2, i % 2 != 0);
+  }
   if (options.contains("vectors")) write_vectors(options["vectors"], inputs);
   if (options.contains("seeds")) {
     const std::vector<ByteBuffer> seeds = own_plan && options.contains("capture")

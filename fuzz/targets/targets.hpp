@@ -10,6 +10,7 @@ struct Target {
   std::string_view name;
   void (*run)(Bytes input);
   std::vector<ByteBuffer> (*seeds)();
+  bool uses_every_game = false;
 };
 
 [[nodiscard]] std::span<const Target> all_targets();

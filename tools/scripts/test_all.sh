@@ -56,7 +56,7 @@ check_windows() (
 )
 
 check_fuzzers() {
-  "$root/tools/dev" fuzz --seconds 32
+  "$root/tools/dev" fuzz --seconds 40
 }
 
 # The fuzzers' build has AddressSanitizer and UndefinedBehaviorSanitizer, and here meets sockets.
