@@ -55,6 +55,7 @@ void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Out
     Piece piece;
     std::size_t restored_size = datagram.size();
     if (model_ != nullptr && !datagram.empty()) {
+      __builtin_prefetch(datagram.data());
       baselines_.prefetch_acknowledged();
       piece.entry.frame = work.pool(direction_).take();
       const std::optional<std::size_t> size =

@@ -5,6 +5,9 @@
 namespace tightwire {
 namespace {
 
+/// The calm counts are read eight at a time.
+constexpr std::size_t overread_cells = 2;
+
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) noexcept {
   return std::rotl((hash ^ value) * 0x9E3779B97F4A7C15, 29) + 1;
 }
@@ -28,7 +31,7 @@ bool Frame::add_table(const Node& node, std::size_t rows, std::uint32_t parent,
   sites_ += rows;
   cells_used_ +=
       (node.kept_columns + node.lane_count) * stride + (node.lane_count * (stride + 1) + 3) / 4;
-  room_for(cells_, cells_used_);
+  room_for(cells_, cells_used_ + overread_cells);
   if (parent == none) return true;
   Table& owner = tables[parent];
   if (owner.child_count++ == 0) owner.first_child = static_cast<std::uint32_t>(tables.size() - 1);
@@ -91,7 +94,7 @@ void Frame::trim(std::size_t slack) {
   if (memory_used() <=
       slack + 4 * (cells_used_ * sizeof(Cell) + tables.size() * sizeof(Table) + text.size()))
     return;
-  cells_.resize(cells_used_);
+  cells_.resize(cells_used_ + overread_cells);
   cells_.shrink_to_fit();
   tables.shrink_to_fit();
   text.shrink_to_fit();

@@ -31,11 +31,16 @@ void unwrap(const Lane& lane, std::size_t index, const TableView& view) noexcept
   }
 }
 
+/// Takes eight lanes at a time, and so reads a little past the last.
 bool has_very_calm(const std::uint8_t* calm, std::size_t lanes) noexcept {
-  for (std::size_t lane = 0; lane < lanes; ++lane) {
-    if (calm[lane] == very_calm_after) return true;
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  std::uint64_t tops = 0;
+  for (std::size_t lane = 0; lane < lanes; lane += 8) {
+    const auto spare_bits = static_cast<unsigned>(8 * (8 - std::min<std::size_t>(8, lanes - lane)));
+    // No count is higher, so only that one carries into its byte's top bit.
+    tops |= (load<std::uint64_t>(calm + lane) << spare_bits) + (128 - very_calm_after) * ones;
   }
-  return false;
+  return (tops & 128 * ones) != 0;
 }
 
 bool is_settled(const TableView& view, std::size_t lanes) noexcept {

@@ -129,9 +129,8 @@ class TightwireMethod final : public Method {
     receiver.send({&empty, 1}, receiving);
     auto& answer = pair.answers[pair.answers_sent++ % pair.answers.size()];
     answer.due = pair.now + round_trip;
-    const ByteBuffer& newest = received_.packets[received_.count - 1];
-    answer.size = static_cast<std::uint8_t>(newest.size());
-    copy_bytes(answer.bytes.data(), newest);
+    answer.size = static_cast<std::uint8_t>(received_.packets[0].size());
+    copy_bytes(answer.bytes.data(), received_.packets[0]);
     if (judge_) check(*judge_, pair, datagram, totals);
   }
 

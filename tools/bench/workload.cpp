@@ -8,6 +8,7 @@
 #include <set>
 
 #include "codec/compile/profile/files.hpp"
+#include "tools/bench/enet_flow.hpp"
 #include "tools/capture/capture.hpp"
 
 namespace tightwire {
@@ -114,27 +115,6 @@ heading.max_error = 0.005
   return workload;
 }
 
-/// Each datagram as an unreliable ENet packet, with the ping that ENet adds twice a second.
-void wrap_in_enet(std::vector<Flow>& flows) {
-  for (Flow& flow : flows) {
-    Time next_ping{};
-    std::uint64_t pings = 0;
-    for (std::size_t i = 0; i < flow.times.size(); ++i) {
-      const bool has_ping = flow.times[i] >= next_ping;
-      std::array<std::uint8_t, 16> front{};
-      std::uint8_t* to = store_big(front.data(), has_ping ? 0x9000 : 0x1000, 2);
-      if (has_ping) {
-        to = store_big(store_big(to, static_cast<std::uint64_t>(flow.times[i].count() / 1000), 2),
-                       0x85FF0000 + ++pings, 4);
-        next_ping = flow.times[i] + std::chrono::milliseconds(500);
-      }
-      to =
-          store_big(store_big(store_big(to, 0x07000000, 4), i + 1, 2), flow.datagrams[i].size(), 2);
-      flow.datagrams[i].insert(flow.datagrams[i].begin(), front.data(), to);
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<Flow> read_flows(const fs::path& capture, std::uint16_t server_port,
@@ -172,8 +152,8 @@ std::vector<Workload> corpus_workloads(const fs::path& corpus) {
   wrapped.profile = std::make_shared<Profile>(
       Profile::parse("transport = 'enet'\n" + read_file(*profiles.begin(), Setting::max_file_size),
                      *profiles.begin()));
-  wrap_in_enet(wrapped.training);
-  wrap_in_enet(wrapped.flows);
+  for (std::vector<Flow>* flows : {&wrapped.training, &wrapped.flows})
+    std::ranges::transform(*flows, flows->begin(), sent_over_enet);
   return workloads;
 }
 

@@ -71,11 +71,12 @@ BOOST_AUTO_TEST_CASE(the_wire_is_decoded_with_each_fields_value_and_bits) {
     link.send(Direction::to_server, hex("c0ffee"));
   };
   const std::string text = report_of(game, game, 0, play);
-  for (const char* line : {" 8.0  M.x = 1\n", " 32.0  M.y = 0.1\n", R"(M.name = "a\x1bb")",
-                           "E.n = -1, 7\n", "M.x = 30\n", "(raw datagram) = c0ffee\n"})
+  for (const char* line : {" 8.0  M.x = 1\n", R"(M.name = "a\x1bb")", "E.n = -1, 7\n", "M.x = 30\n",
+                           "(raw datagram) = c0ffee\n"})
     CHECK_HAS(text, line);
-  const std::regex cheap(R"( [01]\.\d  M.y = 0.1)");
-  BOOST_TEST(std::regex_search(text, cheap));
+  // A float costs about its 32 bits at first sight, and next to nothing once it has a baseline.
+  for (const char* line : {R"( 3[23]\.\d  M.y = 0.1)", R"( 0\.\d  M.y = 0.1)"})
+    BOOST_TEST(std::regex_search(text, std::regex(line)), line);
 
   CHECK_HAS(report_of(game, walking_game(""), 0, play),
             fmt::format("it needs plan {:016x}", game.plan->id));

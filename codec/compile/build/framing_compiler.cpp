@@ -161,8 +161,9 @@ FramingCompiler::Built FramingCompiler::build(const Target& target) {
   for (std::size_t i = 0; i < layout.items.size(); ++i) add_part(layout, i);
   layout.builder.finish();
   const auto& children = layout.builder.node().children();
-  const Built built{node, layout.takes_the_rest,
-                    std::ranges::any_of(children, &pb::Child::is_stream)};
+  const Built built{
+      node, layout.takes_the_rest,
+      layout.repeats_messages || std::ranges::any_of(children, &pb::Child::is_stream)};
   found->second = built;
   return built;
 }
@@ -356,10 +357,13 @@ void FramingCompiler::add_repeat(Layout& layout, const Item& item, pb::Part& par
                                Content::structure, {});
   part.set_kind(pb::Part::REPEAT);
   part.set_counted(count.has_value());
-  part.set_child(builder.add_child(name.text(), record.node, {lane, 0, 0}, record.has_message));
+  const pb::Node& node = draft_.plan.nodes(static_cast<int>(record.node));
+  // A record's own messages tell the stream, so one that holds none, such as a ping, starts none.
+  part.set_child(
+      builder.add_child(name.text(), record.node, {lane, 0, 0}, node.kind() == pb::Node::MESSAGE));
+  layout.repeats_messages |= record.has_message;
 
   const std::optional<Setting> keys = item.setting.find("key");
-  const pb::Node& node = draft_.plan.nodes(static_cast<int>(record.node));
   std::set<std::uint32_t> lanes;
   for (const Setting& key : keys ? keys->items() : std::vector<Setting>()) {
     const auto found =

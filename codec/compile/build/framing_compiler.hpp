@@ -51,6 +51,7 @@ class FramingCompiler {
     std::vector<Item> items;
     std::map<std::string, Number> numbers{};
     bool takes_the_rest = false;  ///< A part so far runs to the end, less the trailer.
+    bool repeats_messages = false;
   };
 
   struct Built {
