@@ -29,7 +29,10 @@ time = [{ field = "sent_time", type = "u16be" }]
 commands = [{ layout = "command" }, { repeat = "command", key = ["command", "channel"] }]
 
 reliable = [{ field = "length", type = "u16be" }, { layout = "payload", size = "length" }]
-unreliable = [{ field = "sequence", type = "u16be" }, { layout = "reliable" }]
+unreliable = [
+  { field = "head", type = "u32be", bits = { sequence = 0xFFFF0000, length = 0xFFFF } },
+  { layout = "payload", size = "length" },
+]
 acknowledge = [{ field = "sequence", type = "u16be" }, { field = "sent_time", type = "u16be" }]
 fragment = [
   { field = "start", type = "u16be" },
@@ -48,14 +51,9 @@ bandwidth_limit = [{ bytes = "limits", size = 8 }]
 throttle = [{ bytes = "parameters", size = 12 }]
 
 [[command]]
-field = "command"
-type = "u8"
-[[command]]
-field = "channel"
-type = "u8"
-[[command]]
-field = "reliable_sequence"
-type = "u16be"
+field = "head"
+type = "u32be"
+bits = { command = 0xFF000000, channel = 0x00FF0000, reliable_sequence = 0xFFFF }
 [[command]]
 switch = "command"
 [command.cases]
