@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-
 #include <unordered_map>
+
 #include "codec/plan/plan.hpp"
 
 namespace tightwire {

@@ -1,10 +1,11 @@
+#include "codec/compile/compile.hpp"
+
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.pb.h>
 
 #include <regex>
 
 #include "codec/compile/build/draft.hpp"
-#include "codec/compile/compile.hpp"
 #include "codec/simulate/fidelity.hpp"
 #include "codec/simulate/plan_judge.hpp"
 #include "codec/test/rig.hpp"
@@ -117,6 +118,9 @@ BOOST_AUTO_TEST_CASE(a_framing_that_cannot_hold_names_its_line_and_the_fix) {
           {"framing = [{ field = 'a', type = 'varint' }, { align = 4 }, { message = 'M', size = "
            "'a' }]",
            "counts the bytes of a varint"},
+          {"framing = [{ field = 'a', type = 'u8', zero_bits = 0x40 }, { switch = 'a', cases = { 1 "
+           "= 'M' } }]",
+           "splits the number"},
           {"framing = [{ layout = 'lop' }]", R"(did you mean "loop"?)"},
           {"framing = [{ size = 3 }]", "needs one of these keys"},
       });
@@ -176,6 +180,15 @@ BOOST_AUTO_TEST_CASE(a_type_or_size_past_32_bits_is_not_taken_for_its_low_half) 
     CHECK_SAME(rig.carry(hex(wide)), hex(wide));
 }
 
+BOOST_AUTO_TEST_CASE(a_datagram_with_one_of_its_zero_bits_set_is_left_alone) {
+  Rig rig(Game("syntax = 'proto3';" + schema,
+               "to_client.framing = [{ field = 'f', type = 'u8', zero_bits = 0x40 }, { message = "
+               "'M' }]\nfields.M.position.step = 1",
+               "M"));
+  CHECK_SAME(rig.carry(hex("81 0d0000a03f")), hex("81 0d0000803f"));
+  CHECK_SAME(rig.carry(hex("c1 0d0000a03f")), hex("c1 0d0000a03f"));
+}
+
 BOOST_AUTO_TEST_CASE(what_only_an_overridden_rule_reached_travels_exactly) {
   const std::string nested =
       "message B { uint32 n = 1; float x = 2; } message A { B b = 1; } message M { A a = 1; }";
@@ -185,6 +198,7 @@ BOOST_AUTO_TEST_CASE(what_only_an_overridden_rule_reached_travels_exactly) {
            {"a.step = 1\n[fields.A]\nb = { codec = 'integer', max = 99 }", "n: 13 x: 13"},
            {"a.step = 1\n[fields.A]\nb.n.codec = 'exact'", "n: 13 x: 13"},
            {"a = { step = 1, b = { codec = 'integer', max = 99 } }", "n: 13 x: 13.25"},
+           {"a.b.x.step = 1\n[fields.A]\nb.n.max_error = 1", "n: 13 x: 13"},
            {"a.step = 1\n[fields.A]\nb.step = 5", "n: 10 x: 13"}}) {
     Rig rig(game_of(nested, rules + loose));
     BOOST_TEST_CONTEXT(rules)

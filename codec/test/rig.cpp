@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/text_format.h>
+
 #include "codec/compile/profile/files.hpp"
 
 namespace tightwire::test {

@@ -28,6 +28,7 @@ class World {
     settings_->max_sessions_per_address = 1 + choices.below(3);
     settings_->handshakes_per_second = choices.among<std::size_t>({1, 1000});
     settings_->idle_timeout = choices.among<Time>({500ms, 60s});
+    settings_->max_link_mib = choices.among<std::size_t>({1024, 0});
     for (auto& worker : workers_) {
       worker = std::make_unique<Worker>(*this);
       worker->relay.configure(settings_, {{}, {}, plans_}, now_);
@@ -123,7 +124,7 @@ class World {
                                    world.history_.emplace_back(packet.begin(), packet.end()));
     }
     void on_datagram(Bytes datagram) override {
-      promise(datagram.size() == 2 && datagram[1] == index + 1, "a player got another's datagram");
+      promise(datagram.size() >= 2 && datagram[1] == index + 1, "a player got another's datagram");
     }
 
     World& world;
@@ -154,7 +155,11 @@ class World {
   void answer_from_the_server() {
     if (upstreams_.empty()) return;
     FakeUpstream& upstream = *upstreams_[choices_.below(upstreams_.size())];
-    const std::array<std::uint8_t, 2> datagram{0x08, upstream.player};
+    ByteBuffer datagram{0x08, upstream.player};
+    if (choices_.one_in(8)) {  // A payload long enough to count toward the memory limit.
+      datagram.insert(datagram.end(), {0x22, 0x80, 0x80, 0x01});
+      datagram.resize(datagram.size() + 0x4000);
+    }
     const std::array batch{Bytes(datagram)};
     if (upstream.player != 0 && upstream.relay->find(upstream) != nullptr)
       upstream.relay->from_upstream(*upstream.session, now_,

@@ -94,6 +94,7 @@ void Relay::attend(Session& session, Time now) {
   const MemoryShare* const grown = session.book_memory();
   if (grown != nullptr && context_.admission.is_over_budget(*grown, *settings_)) {
     count_drop(Drop::memory_limit, session.peer);
+    session.on_evicted(now);
     remove(session);
     return;
   }

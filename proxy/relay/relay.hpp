@@ -28,6 +28,9 @@ class Session {
   /// Books the memory that it holds. Returns its share if that has grown.
   [[nodiscard]] virtual const MemoryShare* book_memory() noexcept { return nullptr; }
 
+  /// It is about to end for holding too much memory, and not for being idle.
+  virtual void on_evicted(Time /*now*/) {}
+
   /// Whether its player has moved to another worker.
   [[nodiscard]] bool is_superseded() const noexcept {
     return upstream->owner.load(std::memory_order_relaxed) != this;

@@ -10,6 +10,13 @@ constexpr std::size_t answers_for_a_handshake = 8;
 
 }  // namespace
 
+void Roster::forget_evictions_before(Time moment) {
+  for (; !evictions.empty() && evictions.front().first < moment; evictions.pop_front()) {
+    const auto found = evicted.find(evictions.front().second);
+    if (found != evicted.end() && Time(found->second.issued) < moment) evicted.erase(found);
+  }
+}
+
 class ServeRelay::LinkSession final : public Session, public LinkOutput {
  public:
   LinkSession(const RelayContext& context, Roster& roster, Opening opening, PacketSizes sizes)
@@ -47,6 +54,13 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
 
   [[nodiscard]] const MemoryShare* book_memory() noexcept override {
     return memory_.book(link.weight()) ? &memory_ : nullptr;
+  }
+
+  void on_evicted(Time now) override {
+    const std::lock_guard lock(roster_.mutex);
+    Cookie& newest = roster_.evicted[link.open().token];
+    newest = std::max(newest, link.open().cookie);
+    roster_.evictions.emplace_back(now, link.open().token);
   }
 
   void on_packet(Bytes packet) override {
@@ -129,7 +143,10 @@ ServeRelay::LinkSession* ServeRelay::admit(Opening opening, const Peer& peer, Ti
   const std::lock_guard lock(roster_.mutex);
   const auto found = roster_.players.find(open.token);
   const Roster::Entry* const known = found != roster_.players.end() ? &found->second : nullptr;
-  if (known != nullptr && open.cookie <= known->cookie) {
+  roster_.forget_evictions_before(now - Acceptor::cookie_lifetime);
+  const auto evicted = roster_.evicted.find(open.token);
+  if ((known != nullptr && open.cookie <= known->cookie) ||
+      (evicted != roster_.evicted.end() && open.cookie <= evicted->second)) {
     count_drop(Drop::duplicate, peer);
     return nullptr;
   }

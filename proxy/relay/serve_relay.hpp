@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "codec/link/server_link.hpp"
 #include "proxy/relay/relay.hpp"
 
@@ -17,6 +19,13 @@ struct Roster {
   /// Recursive, since a session takes itself off the roster when it is destroyed.
   std::recursive_mutex mutex;
   std::map<Key, Entry> players;
+
+  /// The newest cookies of links that ended while those still held. Such an opening, sent again,
+  /// would deliver its datagrams again.
+  std::map<Key, Cookie> evicted;
+  std::deque<std::pair<Time, Key>> evictions;  ///< Oldest first.
+
+  void forget_evictions_before(Time moment);
 };
 
 /// The server's side: each link that opens gets a socket to the game server.

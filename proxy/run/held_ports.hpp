@@ -15,8 +15,10 @@ class HeldPorts {
 
   void hold(std::uint16_t port, std::uint64_t player, Clock::duration span);
 
-  /// The port that is held for a player, or 0. It is given out once.
-  [[nodiscard]] std::uint16_t claim(std::uint64_t player);
+  void release(std::uint16_t port);
+
+  /// The port that is held for a player, or 0.
+  [[nodiscard]] std::uint16_t port_of(std::uint64_t player);
 
   [[nodiscard]] bool is_held(std::uint16_t port);
 
@@ -26,8 +28,8 @@ class HeldPorts {
     Clock::time_point until;
   };
 
-  void release(std::uint16_t port);
-  void release_expired();
+  void erase(std::uint16_t port);
+  void erase_expired();
 
   std::mutex mutex_;
   std::map<std::uint16_t, Hold> by_port_;

@@ -31,9 +31,7 @@ void PortBook::keep_in(const std::filesystem::path& folder, Time span) {
   mapping_.reset(static_cast<std::uint64_t*>(memory));
   players_ = {mapping_.get(), port_count};
   for (std::uint16_t port = port_count - 1; port != 0; --port) {
-    if (players_[port] == 0) continue;
-    held_.hold(port, players_[port], span);
-    absent_.insert(port);
+    if (players_[port] != 0) hold(port, players_[port], span);
   }
 }
 
@@ -42,27 +40,29 @@ PortBook::~PortBook() {
     unlink(file_.c_str());
 }
 
-void PortBook::record(std::uint16_t port, const Key& player) { write(port, hash_of(player)); }
-
-void PortBook::give_back(std::uint16_t port, const Key& player, Time span) {
-  held_.hold(port, hash_of(player), span);
-  write(port, 0);
+void PortBook::record(std::uint16_t port, const Key& player) {
+  held_.release(port);
+  const std::lock_guard lock(mutex_);
+  absent_until_.erase(port);
+  if (mapping_) players_[port] = hash_of(player);
 }
 
-void PortBook::write(std::uint16_t port, std::uint64_t player) {
+void PortBook::give_back(std::uint16_t port, const Key& player, Time span) {
+  hold(port, hash_of(player), span);
+}
+
+void PortBook::hold(std::uint16_t port, std::uint64_t player, Time span) {
+  held_.hold(port, player, span);
   const std::lock_guard lock(mutex_);
-  absent_.erase(port);
-  if (mapping_ && (player != 0 || !is_frozen_)) players_[port] = player;
+  if (mapping_) absent_until_[port] = HeldPorts::Clock::now() + span;
 }
 
 void PortBook::forget_absent() {
   const std::lock_guard lock(mutex_);
-  for (const std::uint16_t port : std::exchange(absent_, {})) players_[port] = 0;
-}
-
-void PortBook::freeze() {
-  const std::lock_guard lock(mutex_);
-  is_frozen_ = true;
+  std::erase_if(absent_until_, [&, now = HeldPorts::Clock::now()](const auto& entry) {
+    if (entry.second <= now) players_[entry.first] = 0;
+    return entry.second <= now;
+  });
 }
 
 }  // namespace tightwire

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 
 #include "codec/bits/siphash.hpp"
 #include "codec/link/io.hpp"
@@ -24,7 +23,7 @@ class PortBook {
   void keep_in(const std::filesystem::path& folder, Time span);
 
   /// The port that a player last had, if that is still held, or 0.
-  [[nodiscard]] std::uint16_t claim(const Key& player) { return held_.claim(hash_of(player)); }
+  [[nodiscard]] std::uint16_t port_of(const Key& player) { return held_.port_of(hash_of(player)); }
   [[nodiscard]] bool is_held(std::uint16_t port) { return held_.is_held(port); }
 
   void record(std::uint16_t port, const Key& player);
@@ -32,11 +31,8 @@ class PortBook {
   /// The session has ended, and its port is held for `span`.
   void give_back(std::uint16_t port, const Key& player, Time span);
 
-  /// Strikes out the players of the last run who have not come back.
+  /// Strikes out of the file the players whose ports are held no more.
   void forget_absent();
-
-  /// Keeps the file as it is from now on, for the next run.
-  void freeze();
 
  private:
   struct Unmap {
@@ -47,7 +43,7 @@ class PortBook {
   [[nodiscard]] std::uint64_t hash_of(const Key& player) const noexcept {
     return siphash(player, 0, as_bytes(name_)) | 1;
   }
-  void write(std::uint16_t port, std::uint64_t player);
+  void hold(std::uint16_t port, std::uint64_t player, Time span);
 
   HeldPorts& held_;
   std::string name_;
@@ -55,8 +51,7 @@ class PortBook {
   std::mutex mutex_;
   std::unique_ptr<std::uint64_t, Unmap> mapping_;
   std::span<std::uint64_t> players_;  ///< By port: a player's hash, or 0. Empty without a file.
-  std::set<std::uint16_t> absent_;
-  bool is_frozen_ = false;
+  std::map<std::uint16_t, HeldPorts::Clock::time_point> absent_until_;
 };
 
 }  // namespace tightwire

@@ -75,18 +75,13 @@ class Proxy {
                                       configuration_.upstreams[i].text(), how));
     }
     resolve_timer_.start(in_milliseconds(settings.resolve_every));
-    absence_timer_.start(in_milliseconds(settings.idle_timeout));
+    absence_timer_.start(1s, 1s);
   }
 
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
 
-  ~Proxy() {
-    *is_alive_ = false;
-    for (const auto& route : routes_) {
-      if (route->ports) route->ports->freeze();
-    }
-  }
+  ~Proxy() { *is_alive_ = false; }
 
   void run() { loop_.run(); }
 

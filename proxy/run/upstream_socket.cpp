@@ -51,12 +51,12 @@ void UpstreamSocket::bind_as_client(const Address& client) const {
 
 void UpstreamSocket::connect_by_book(const Request& request) {
   constexpr int most_attempts = 64;
-  const std::uint16_t before = book_->claim(request.player);
+  const std::uint16_t before = book_->port_of(request.player);
   if (before != 0) try_bind(socket_, any_address(socket_.family(), before));
   for (int attempt = 1;; ++attempt) {
     socket_.connect(request.upstream);
     port_ = static_cast<std::uint16_t>(socket_.local_address().port);
-    if (!book_->is_held(port_)) break;
+    if (port_ == before || !book_->is_held(port_)) break;
     if (attempt == most_attempts)
       throw std::system_error(std::make_error_code(std::errc::address_in_use));
     socket_ = UdpSocket(socket_.family());

@@ -97,6 +97,10 @@ void Middlebox::run(const Address& upstream, double loss) {
     if (must_rebind_.exchange(false)) {
       for (auto& entry : outside) entry.second = new_player();
     }
+    if (must_repeat_.exchange(false)) {
+      for (const ByteBuffer& packet : seen_going_up())
+        outside.begin()->second.send(upstream, packet);
+    }
     while (const auto packet = inside.receive(0ms)) {
       if (!outside.contains(packet->from)) outside.emplace(packet->from, new_player());
       if (passes()) outside.at(packet->from).send(upstream, packet->bytes);

@@ -70,6 +70,8 @@ class Middlebox {
 
   /// Gives the clients new outside addresses.
   void rebind() { must_rebind_ = true; }
+  /// Repeats all that went up, from the first client's outside address.
+  void send_again() { must_repeat_ = true; }
   std::vector<ByteBuffer> seen_going_up();
 
   const GameSocket inside = new_player();
@@ -79,7 +81,7 @@ class Middlebox {
 
   std::mutex mutex_;
   std::vector<ByteBuffer> seen_;
-  std::atomic<bool> must_rebind_ = false, must_stop_ = false;
+  std::atomic<bool> must_rebind_ = false, must_repeat_ = false, must_stop_ = false;
   std::thread thread_;
 };
 

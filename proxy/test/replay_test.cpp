@@ -57,6 +57,24 @@ BOOST_AUTO_TEST_CASE(a_player_who_comes_late_has_not_idled_out) {
   CHECK_HAS(run(command).second, "40 faithful");
 }
 
+BOOST_AUTO_TEST_CASE(a_burst_is_not_taken_for_damage) {
+  Pair pair(Game("syntax = 'proto3'; message M { uint32 n = 1; }",
+                 "server_port = 7777\nto_client.message = 'M'", "M"));
+  pair.start();
+  const std::string server = pair.server->address().text();
+  pair.server.reset();
+  {
+    CaptureWriter writer(pair.folder / "game.pcap");
+    for (std::size_t n = 1; n <= 1500; ++n)
+      writer.add(
+          {{}, address_of("10.0.0.1", 7777), address_of("10.0.0.2", 50000), pair.numbered(n)});
+  }
+  CHECK_HAS(run({program, "replay", pair.plan, pair.folder / "game.pcap", "--server", server,
+                 "--connect", pair.connect->listen.text()})
+                .second,
+            " 0 wrong");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace tightwire::test

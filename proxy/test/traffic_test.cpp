@@ -148,7 +148,9 @@ BOOST_AUTO_TEST_CASE(junk_holds_up_no_handshake) {
 }
 
 BOOST_AUTO_TEST_CASE(past_the_memory_limit_the_link_that_hoards_is_ended_and_no_other) {
-  start({"--max-link-mib", "1"});
+  start_serve({"--max-link-mib", "1"});
+  Middlebox path(serve_address);
+  start_connect({"--plan", plan}, path.inside.address());
   const Address hoarder = round_trip(new_player());
   start_connect({"--plan", plan});  // So nothing more is acknowledged on that link.
   const GameSocket player = new_player();
@@ -160,6 +162,9 @@ BOOST_AUTO_TEST_CASE(past_the_memory_limit_the_link_that_hoards_is_ended_and_no_
   }
   BOOST_TEST(serve->metric("drops_total{reason=\"memory_limit\"") == 1);
   BOOST_TEST(serve->metric("sessions ") == 1);
+
+  path.send_again();
+  BOOST_TEST(!server->receive(300ms));
 }
 
 BOOST_AUTO_TEST_CASE(what_overflows_the_listeners_buffer_is_counted) {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "tools/bench/load.hpp"
 #include "tools/report/text_table.hpp"
 #include "tools/stage/stage.hpp"

@@ -226,7 +226,7 @@ std::vector<ProxyOption> proxy_options(Mode mode) {
       {"max-sessions", "N", "Sessions in all (20000)"},
       {"max-sessions-per-address", "N", "Sessions from one IPv4 address or IPv6 /64 (4096)"},
       {"handshakes-per-second", "N", "New sessions each second (5000)"},
-      {"max-link-mib", "N", "Memory for all links; past it the largest are ended (1024)",
+      {"max-link-mib", "N", "Memory for all links; past it, those that hoard end (1024)",
        Mode::serve},
       {"shared-packet-size", "BYTES",
        "Limit for packets that datagrams share, and for fragments (1200)"},

@@ -34,9 +34,11 @@ class Replay {
   void send(std::size_t index, Direction direction, Bytes datagram) {
     const auto known = by_index_.find(index);
     Player& player = known != by_index_.end() ? *known->second : join(index);
-    std::deque<ByteBuffer>& flying = player.flying[static_cast<std::size_t>(direction)];
+    std::deque<Flying>& flying = player.flying[static_cast<std::size_t>(direction)];
+    while (flying.size() == most_flying && Clock::now() < flying[0].lost_at)
+      listen(flying[0].lost_at);
     if (flying.size() == most_flying) flying.pop_front();
-    flying.emplace_back(datagram.begin(), datagram.end());
+    flying.push_back({{datagram.begin(), datagram.end()}, Clock::now() + longest_flight});
     ++sent;
     if (direction == Direction::to_server) {
       player.socket.send(proxy_, datagram);
@@ -54,14 +56,20 @@ class Replay {
   std::size_t sent = 0, faithful = 0, wrong = 0;
 
  private:
-  /// An older datagram that has not arrived counts as lost.
+  /// With this many on their way, a sender waits until the oldest arrives or counts as lost.
   static constexpr std::size_t most_flying = 256;
+  static constexpr std::chrono::seconds longest_flight{2};
   static constexpr std::string_view greeting_start = "\x0f tightwire replay ";
+
+  struct Flying {
+    ByteBuffer bytes;
+    Clock::time_point lost_at;
+  };
 
   struct Player {
     GameSocket socket;
     Address seen_as{};
-    std::array<std::deque<ByteBuffer>, 2> flying{};
+    std::array<std::deque<Flying>, 2> flying{};
   };
 
   /// A greeting tells whose address is whose.
@@ -103,16 +111,17 @@ class Replay {
 
   void take(Player& player, Direction direction, Bytes got) {
     if (as_text(got).starts_with(greeting_start)) return;
-    std::deque<ByteBuffer>& flying = player.flying[static_cast<std::size_t>(direction)];
-    const auto match = std::ranges::find_if(flying, [&](const ByteBuffer& each) {
-      return judge_.compare(direction, each, got).empty();
+    std::deque<Flying>& flying = player.flying[static_cast<std::size_t>(direction)];
+    const auto match = std::ranges::find_if(flying, [&](const Flying& each) {
+      return judge_.compare(direction, each.bytes, got).empty();
     });
     if (match != flying.end()) {
       flying.erase(match);
       ++faithful;
     } else if (++wrong == 1) {
-      fmt::print("A datagram {} arrived wrong: {}\n", name_of(direction),
-                 flying.empty() ? "it was never sent" : judge_.compare(direction, flying[0], got));
+      fmt::print(
+          "A datagram {} arrived wrong: {}\n", name_of(direction),
+          flying.empty() ? "it was never sent" : judge_.compare(direction, flying[0].bytes, got));
     }
   }
 

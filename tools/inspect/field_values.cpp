@@ -39,6 +39,12 @@ ValueType type_of(const Node& node, std::size_t lane) {
                                                                              : ValueType::u32;
 }
 
+/// Behind `common` the gate is a code, which a scan does not fill in.
+bool is_absent(const Node& node, Row row, const Flag& gate) {
+  return !row.is_open(gate) && gate.column < node.lane_count &&
+         node.lanes[gate.column].is_structure;
+}
+
 bool maps_a_value(const BoundCodec& bound) {
   const CodecKind kind = bound.codec.kind;
   return kind != CodecKind::common && kind != CodecKind::common_text && kind != CodecKind::cell;
@@ -67,12 +73,11 @@ void FieldValues::add_sheet(const Sheet& sheet) {
     const Row row{sheet.cells + i, sheet.stride};
     std::set<std::string> done;
     for (const BoundCodec& bound : node.codecs) {
-      // Behind `common`, the gate is a code, which a scan does not fill in.
-      const bool is_absent = !row.is_open(bound.gate) && node.lanes[bound.gate.column].is_structure;
       if (!maps_a_value(bound)) continue;
       done.insert(bound.name);
-      values_[bound.name].push_back(is_absent ? "-"
-                                              : numbers_text(bound.codec, row, bound.value_column));
+      values_[bound.name].push_back(is_absent(node, row, bound.gate)
+                                        ? "-"
+                                        : numbers_text(bound.codec, row, bound.value_column));
     }
     for (std::size_t index = 0; index < node.lane_count; ++index) {
       const Lane& lane = node.lanes[index];
@@ -87,7 +92,7 @@ void FieldValues::add_sheet(const Sheet& sheet) {
 
 std::string FieldValues::lane_text(const Node& node, std::size_t index, Row row) const {
   const Lane& lane = node.lanes[index];
-  if (!row.is_open(lane.model.gate) && node.lanes[lane.model.gate.column].is_structure) return "-";
+  if (is_absent(node, row, lane.model.gate)) return "-";
   if (lane.text_column != none)
     return quote(as_text(frame_.text_at(row[lane.text_column], row[index])));
   const ValueType type = type_of(node, index);

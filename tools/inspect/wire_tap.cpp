@@ -63,7 +63,7 @@ WireTap::Packet WireTap::take_welcome(const Welcome& welcome, Link& link) const 
 
 void WireTap::open(const Open& open, Link& link) const {
   const auto secret = link.secrets.extract(open.cookie);
-  if (!secret) return;
+  if (!secret || link.opened == open.cookie) return;
   link.opened = open.cookie;
   if (!open.replaces_another) link.receivers = {};
   const Agreement agreement{open.cookie.plan == plan_->id ? plan_ : nullptr, secret.mapped(),

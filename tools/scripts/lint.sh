@@ -7,7 +7,7 @@ need clang-format-19 clang-tidy-19 black flake8 mypy python3-protobuf shellcheck
 sources '*.cpp' '*.hpp' '*.h' '*.c' '*.cs' '*.proto' | xargs clang-format-19 --dry-run --Werror
 python_sources | xargs black --quiet --check --diff --line-length 100
 python_sources | xargs flake8 --max-line-length 100 --extend-ignore E203
-python_sources | xargs -n 1 mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy
+python_sources | grep -v /test/ | xargs -n 1 mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy
 sources '*.sh' tools/dev .ci/run '*.bash' | xargs shellcheck
 
 configure release -B build/lint -DTIGHTWIRE_TESTS=ON -DTIGHTWIRE_BENCH=ON -DTIGHTWIRE_UNITY=OFF

@@ -211,12 +211,16 @@ void FramingCompiler::add_number(Layout& layout, std::size_t index, pb::Part& pa
   };
   // A type, size or count is read from 32 bits, so a wider one must not fit the framing.
   const std::string whole = setting.need("field", "").text();
-  if (!setting.has("bits") &&
-      uses_of(whole, "switch") + uses_of(whole, "size") + uses_of(whole, "count") != 0)
-    all &= low_bits(32);
-  if (const std::optional<Setting> zero = setting.find("zero_bits"))
+  const bool is_used_whole =
+      !setting.has("bits") &&
+      uses_of(whole, "switch") + uses_of(whole, "size") + uses_of(whole, "count") != 0;
+  if (const std::optional<Setting> zero = setting.find("zero_bits")) {
     all &= ~static_cast<std::uint64_t>(
         zero->integer(1, static_cast<std::int64_t>(std::min(all, low_bits(63)))));
+    if (is_used_whole && (all & (all + 1)) != 0)
+      zero->fail(R"(this mask splits the number; name the part that is used in "bits")");
+  }
+  if (is_used_whole) all &= low_bits(32);
   for (const auto& [name, mask] : split_bits(setting, all)) {
     const auto uses = [&, &name = name](const char* key) { return uses_of(name, key); };
     if (uses("size") + uses("count") > 1 || (uses("size") != 0 && uses("switch") != 0)) {

@@ -28,13 +28,16 @@ const Rule* find_rule(const FieldRules* rules, const FieldType& type) {
 
 bool is_any(const MessageType& message) { return message.full_name() == "google.protobuf.Any"; }
 
+bool names_fields(const Rule* rule) {
+  return rule != nullptr &&
+         (rule->is_joint() || !rule->beneath.fields.empty() || !rule->beneath.groups.empty());
+}
+
 /// Whether a rule on a message says something of numbers that the rule which wins over it does not
 /// reach.
 bool reaches_further(const Rule* overridden, const Rule* winner) {
   if (overridden == nullptr || overridden == winner) return false;
-  if (overridden->is_joint() || !overridden->beneath.fields.empty() ||
-      !overridden->beneath.groups.empty())
-    return true;
+  if (names_fields(overridden)) return true;
   if (overridden->coding == Coding::unstated) return false;
   return overridden->coding == Coding::exact || winner->is_joint() ||
          (overridden->coding == Coding::integer) != (winner->coding == Coding::integer);
@@ -130,7 +133,7 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
       is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
   const Rule* const own = find_rule(profile_.rules_for(level.message), type);
   const bool is_message = type.message_type() != nullptr;
-  const bool is_shielded = level.scope.is_shielded && (is_real(type) || is_integer(type));
+  const bool is_shielded = level.scope.is_shielded && !is_text(type);
   const auto has_coding = [](const Rule* rule) {
     return rule != nullptr && (rule->coding != Coding::unstated || rule->is_joint());
   };
@@ -166,14 +169,15 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
     scope.inherited = rules.common;
   }
   const auto says_more = [&](const Rule* rule) {
-    return rule != nullptr && (type.is_map() || rule->is_joint() || !rule->beneath.fields.empty() ||
-                               !rule->beneath.groups.empty() || rule->setting.has("types"));
+    return names_fields(rule) || (rule != nullptr && (type.is_map() || rule->setting.has("types")));
   };
   if (says_more(outer)) {
     scope.holder = outer;
   } else if (says_more(own) && (rules.coding == own || own->setting.has("types"))) {
     scope.holder = own;
   }
+  scope.is_shielded |=
+      scope.holder != own && (names_fields(own) || (own != nullptr && type.is_map()));
   if (type.is_map() && scope.holder != nullptr && scope.inherited == scope.holder)
     scope.inherited = nullptr;
   return {rules, scope};

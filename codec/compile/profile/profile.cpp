@@ -1,6 +1,7 @@
 #include "codec/compile/profile/profile.hpp"
 
 #include <algorithm>
+
 #include "codec/compile/profile/files.hpp"
 
 namespace tightwire {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "codec/compile/profile/rule.hpp"
 
 namespace tightwire {

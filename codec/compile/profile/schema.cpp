@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+
 #include "codec/compile/profile/files.hpp"
 
 namespace tightwire {

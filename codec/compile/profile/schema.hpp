@@ -2,11 +2,11 @@
 
 #include <google/protobuf/descriptor.h>
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include <filesystem>
 #include "codec/compile/profile/input_error.hpp"
 
 namespace tightwire {

@@ -68,8 +68,10 @@ bool may_keep(const LaneFacts& facts, Cell value) {
 /// Whether a cell's change or trend gives away a value that a plan may not keep, as a step from
 /// zero to a token does. A weight fitted to such steps would be that value, or its inverse.
 bool is_telling(const LaneFacts& facts, const CellSample& cell) {
+  enum class Sort : std::uint8_t { harmless, narrow_secret, wide_secret };
   const auto sort_of = [&](Cell value) {
-    return value == 0 || may_keep(facts, value) ? 0 : (is_narrow(value) ? 1 : 2);
+    if (value == 0 || may_keep(facts, value)) return Sort::harmless;
+    return is_narrow(value) ? Sort::narrow_secret : Sort::wide_secret;
   };
   return sort_of(cell.value) != sort_of(cell.base) ||
          sort_of(cell.base) != sort_of(cell.base - cell.trend);

@@ -17,7 +17,10 @@ namespace Tightwire.Programs
         private const string Usage =
             "Usage: relay.exe [--plan PLAN] --listen HOST:PORT --upstream HOST:PORT";
         private const long IdleTimeout = 60 * Time.Second;
+
+        /// <summary>Each takes a socket, and a process may usually have 1,024.</summary>
         private const int MaxSessions = 900;
+
         private const int ReadsPerTurn = 64;
 
         private readonly List<Plan> plans;

@@ -128,7 +128,8 @@ namespace Tightwire
         {
             if (symbol <= Symbol.LongestResidual) return (byte)(symbol + 1);
             if (symbol == Symbol.Hold) return 0;
-            return (byte)(symbol < Symbol.Literal ? 1 : 33);
+            const byte OfConstant = 1, OfLiteralOrMemory = 33;
+            return symbol < Symbol.Literal ? OfConstant : OfLiteralOrMemory;
         }
 
         /// <summary>Which of none, half and all of the carried trend came nearest.</summary>

@@ -247,8 +247,11 @@ namespace Tightwire
             return symbol;
         }
 
-        private bool WriteFlag(EntropyTable entropy, bool flag) => Write(entropy, flag? 1: 0, 0, 0)
-                                                                   == 1;
+        private bool WriteFlag(EntropyTable entropy, bool flag)
+        {
+            Write(entropy, flag ? 1 : 0, 0, 0);
+            return flag;
+        }
 
         private TextMode WriteMode(EntropyTable entropy, TextMode mode, int extra,
                                    int bits) => (TextMode)Write(entropy, (int)mode, (uint)extra,

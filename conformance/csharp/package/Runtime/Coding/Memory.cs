@@ -88,8 +88,10 @@ namespace Tightwire
             value.CopyTo(values, index * LongestValue);
         }
 
-        private Bytes ValueAt(int index) => new Bytes(values, index *LongestValue,
-                                                      slots[index].Length);
+        private Bytes ValueAt(int index)
+        {
+            return new Bytes(values, index * LongestValue, slots[index].Length);
+        }
 
         private struct Slot
         {

@@ -23,7 +23,18 @@ namespace Tightwire
         /// <exception cref="FormatException">A known request has the wrong words.</exception>
         public string Answer(string request)
         {
-            string[] words = request.Split(' ');
+            try
+            {
+                return Answer(request.Split(' '));
+            }
+            catch (Exception error) when (error is ArgumentException || error is OverflowException)
+            {
+                throw new FormatException(error.Message, error);
+            }
+        }
+
+        private string Answer(string[] words)
+        {
             recorder.Line.Clear();
             switch (words[0])
             {
@@ -44,8 +55,9 @@ namespace Tightwire
             case "receive":
             case "poll":
                 long time = Number(words, 2);
-                long deadline =
-                    Word(words, 1) == "client" ? CallClient(words, time) : CallServer(words, time);
+                long deadline = IsFirst(Word(words, 1), "client", "server")
+                                    ? CallClient(words, time)
+                                    : CallServer(words, time);
                 return (deadline == Time.Never ? "never" : deadline.ToString()) + recorder.Line;
             default: return Unsupported;
             }
@@ -62,6 +74,12 @@ namespace Tightwire
         {
             if (index >= list.Count) throw new FormatException("A missing word, or no such index");
             return list[(int)index];
+        }
+
+        private static bool IsFirst(string word, string first, string second)
+        {
+            if (word != first && word != second) throw new FormatException("No such word: " + word);
+            return word == first;
         }
 
         private static string Word(string[] words, int index) => Item(words, index);
@@ -93,7 +111,8 @@ namespace Tightwire
         private Direction DirectionOf(string[] words)
         {
             Plan plan = Item(plans, Number(words, 1));
-            return Word(words, 2) == "to_server" ? plan.ToServer : plan.ToClient;
+            return IsFirst(Word(words, 2), "to_server", "to_client") ? plan.ToServer
+                                                                     : plan.ToClient;
         }
 
         private string Reset()

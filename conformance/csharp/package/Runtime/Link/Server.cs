@@ -42,7 +42,12 @@ namespace Tightwire
         /// <summary>The open links. `Receive` and `Close` change them.</summary>
         public Dictionary<Bytes, ServerLink>.ValueCollection Links => byAddress.Values;
 
-        private Plan Preferred => plans.Count > 0? plans[0] : null;
+        private Plan Preferred
+        {
+            get {
+                return plans.Count > 0? plans[0] : null;
+            }
+        }
 
         /// <summary>Replaces the plans on offer. Open links keep theirs.</summary>
         public void Offer(IEnumerable<Plan> offered) => plans = new List<Plan>(offered);
@@ -55,6 +60,10 @@ namespace Tightwire
             return link;
         }
 
+        /// <summary>
+        /// Keep a link for 10 seconds after it last opened. Until then its opening still holds, and
+        /// a copy of that packet would deliver its datagrams again.
+        /// </summary>
         public void Close(ServerLink link)
         {
             if (link.IsClosed) return;

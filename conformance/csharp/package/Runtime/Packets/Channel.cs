@@ -129,9 +129,8 @@ namespace Tightwire
         private bool SendPacket(Bytes body, int limit)
         {
             long lag = NextNumber - highestAcknowledged;
-            var header = new Header { Number = NextNumber, Width = lag < 64      ? 0
-                                                                   : lag < 32768 ? 1
-                                                                                 : 2 };
+            int width = lag < 64 ? 0 : (lag < 32768 ? 1 : 2);
+            var header = new Header { Number = NextNumber, Width = width };
             Acks.Fill(ref header, body.Length == 0, window);
             ByteBuffer packet = work.Packet;
             packet.Clear();

@@ -54,6 +54,7 @@ namespace Tightwire
             pool.Return(this);
         }
 
+        /// <summary>Null past a limit.</summary>
         public Table AddRoot(Node node) => AddTable(node, null, 0, 1);
 
         /// <summary>Null past a limit.</summary>
