@@ -7,7 +7,8 @@ target_link_libraries(tightwire_stage PUBLIC tightwire_conformance tightwire_net
 target_compile_options(tightwire_stage PRIVATE ${off_the_packet_path})
 
 add_library(tightwire_tools STATIC
-  analyze/advice.cpp analyze/analysis.cpp analyze/html_report.cpp analyze/json_report.cpp
+  analyze/advice.cpp analyze/analysis.cpp analyze/content_survey.cpp
+  analyze/html_report.cpp analyze/json_report.cpp
   analyze/text_report.cpp analyze/trained_zstd.cpp analyze/zstd_estimate.cpp
   capture/capture.cpp capture/capture_writer.cpp capture/ip_reader.cpp
   init/conversations.cpp init/framing_guess.cpp init/message_reader.cpp init/offers.cpp

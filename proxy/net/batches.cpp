@@ -37,8 +37,9 @@ std::span<const Bytes> Inbox::receive(const UdpSocket& socket, Headers& headers)
     from_any_[named_ - 1].msg_hdr.msg_namelen = sizeof(Address::Native);
     from_any_[named_ - 1].msg_hdr.msg_controllen = sizeof(ControlBuffer);
   }
-  const auto count = static_cast<std::size_t>(
-      std::max(0, recvmmsg(socket.descriptor(), headers.data(), capacity, 0, nullptr)));
+  const int result = recvmmsg(socket.descriptor(), headers.data(), capacity, 0, nullptr);
+  was_refused_ = result < 0 && errno == ECONNREFUSED;
+  const auto count = static_cast<std::size_t>(std::max(0, result));
   if (&headers == &from_any_) named_ = count;
   for (std::size_t i = 0; i < count; ++i)
     datagrams_[i] = {&memory_[i * buffer_stride], headers[i].msg_len};

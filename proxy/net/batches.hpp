@@ -32,6 +32,9 @@ class Inbox {
     return receive(socket, connected_);
   }
 
+  /// Whether the last call found that nothing listens where its socket sends.
+  [[nodiscard]] bool was_refused() const noexcept { return was_refused_; }
+
  private:
   using Headers = std::array<mmsghdr, capacity>;
 
@@ -45,6 +48,7 @@ class Inbox {
   Headers from_any_{}, connected_{};
   std::size_t named_ = capacity;  ///< The headers whose sizes the kernel has overwritten.
   std::array<Bytes, capacity> datagrams_{};
+  bool was_refused_ = false;
 };
 
 /// Gathers datagrams, and sends those for one socket with one system call. It never waits: what the

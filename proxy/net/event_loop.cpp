@@ -48,17 +48,9 @@ ReadWatch::ReadWatch(EventLoop& loop, int socket, std::function<void()> callback
 }
 
 void ReadWatch::on_event(uv_poll_t* poll, int status, int /*events*/) {
-  if (status >= 0) {
-    call(poll);
-    return;
-  }
-  // One ICMP error stops the watch. Reading the error clears it.
-  int socket = -1;
-  int error = 0;
-  socklen_t size = sizeof error;
-  uv_fileno(reinterpret_cast<uv_handle_t*>(poll), &socket);
-  getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size);
-  uv_poll_start(poll, UV_READABLE, on_event);
+  // One ICMP error stops the watch. The callback's read reports that error, and so clears it.
+  if (status < 0) uv_poll_start(poll, UV_READABLE, on_event);
+  call(poll);
 }
 
 SignalWatch::SignalWatch(EventLoop& loop, int signal, std::function<void()> callback)

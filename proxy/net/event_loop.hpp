@@ -70,7 +70,7 @@ class Timer : Handle<uv_timer_t> {
   void start(std::chrono::milliseconds after, std::chrono::milliseconds repeat = {}) const noexcept;
 };
 
-/// Calls back while a socket has datagrams. Must be destroyed before the socket closes.
+/// Calls back while a socket has datagrams or an error. Must be destroyed before the socket closes.
 class ReadWatch : Handle<uv_poll_t> {
  public:
   ReadWatch(EventLoop& loop, int socket, std::function<void()> callback);

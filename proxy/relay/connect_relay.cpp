@@ -8,14 +8,17 @@
 namespace tightwire {
 namespace {
 
+constexpr Time longest_opening = std::chrono::seconds(2);
+
 class ConnectSession final : public Session, LinkOutput {
  public:
   ConnectSession(const RelayContext& context, ClientLink::Options options,
                  const ClientLink::Seed& seed)
-      : context_(context), link_(std::move(options), seed) {}
+      : context_(context), fetches_plans_(options.fetches_plans), link_(std::move(options), seed) {}
 
   void send(std::span<const Bytes> datagrams, Time now) {
     last_active = now;
+    if (!started_) started_ = now;
     for (const Bytes datagram : datagrams) {
       context_.counters.datagrams(Direction::to_server).add(datagram);
       context_.counters.dropped(Drop::too_large) += datagram.size() > max_datagram_size ? 1 : 0;
@@ -46,6 +49,9 @@ class ConnectSession final : public Session, LinkOutput {
   void poll(Time now) override {
     Io io{context_.work, *this, now};
     link_.poll(io);
+    static RareWarning warn;
+    if (link_.welcome() == nullptr && now - started_.value_or(now) > longest_opening)
+      warn([] { return "no answer from the upstream; is tightwire serve listening there?"; });
   }
 
   [[nodiscard]] Time deadline() const noexcept override { return link_.deadline(); }
@@ -65,6 +71,7 @@ class ConnectSession final : public Session, LinkOutput {
   void report(const Welcome& welcome) const {
     if (welcome.cookie.plan != 0) return;
     ++context_.counters.raw_links;
+    if (fetches_plans_ && welcome.preferred_plan != 0 && welcome.version == format_version) return;
     static RareWarning warn;
     warn([&] {
       if (welcome.version != format_version) {
@@ -79,7 +86,9 @@ class ConnectSession final : public Session, LinkOutput {
   }
 
   const RelayContext& context_;
+  bool fetches_plans_;
   ClientLink link_;
+  std::optional<Time> started_;
   Time now_{};
 };
 

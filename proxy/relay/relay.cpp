@@ -128,7 +128,11 @@ void Relay::count_drop(Drop reason, const Peer& peer) {
   static std::array<RareWarning, drop_names.size()> warnings;
   const auto index = static_cast<std::size_t>(reason);
   warnings[index]([&] {
-    return fmt::format("dropped a packet of {}: {}", peer.remote.text(), drop_names[index]);
+    const bool is_foreign = reason == Drop::malformed || reason == Drop::unknown_link;
+    return fmt::format(
+        "dropped a packet of {}: {}{}", peer.remote.text(), drop_names[index],
+        is_foreign ? "; if it is the game's own, it needs tightwire connect or --plain-listen"
+                   : "");
   });
 }
 

@@ -8,6 +8,9 @@ namespace {
 /// A handshake may need its welcome sent again, and a restart draws a reset for many packets.
 constexpr std::size_t answers_for_a_handshake = 8;
 
+/// A client without the plan starts raw, and has mostly fetched it by then.
+constexpr Time time_to_fetch = std::chrono::seconds(3);
+
 }  // namespace
 
 void Roster::forget_evictions_before(Time moment) {
@@ -48,9 +51,20 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
   void poll(Time now) override {
     Io io{context_.work, *this, now};
     link.poll(io);
+    if (now < warn_at) return;
+    warn_at = never;
+    static RareWarning warn;
+    warn([&] {
+      return fmt::format(
+          "sending raw datagrams to {}: it has no plan or format version in common with this "
+          "server",
+          peer.remote.text());
+    });
   }
 
-  [[nodiscard]] Time deadline() const noexcept override { return link.deadline(); }
+  [[nodiscard]] Time deadline() const noexcept override {
+    return std::min(link.deadline(), warn_at);
+  }
 
   [[nodiscard]] const MemoryShare* book_memory() noexcept override {
     return memory_.book(link.weight()) ? &memory_ : nullptr;
@@ -75,6 +89,7 @@ class ServeRelay::LinkSession final : public Session, public LinkOutput {
   }
 
   ServerLink link;
+  Time warn_at = never;  ///< That the link is still raw.
 
  private:
   const RelayContext& context_;
@@ -173,16 +188,8 @@ ServeRelay::LinkSession* ServeRelay::admit(Opening opening, const Peer& peer, Ti
   }
   roster_.players[open.token] = {open.cookie, this, session};
 
-  if (is_raw) {
-    static RareWarning warn;
-    warn([&] {
-      return fmt::format(
-          "sending raw datagrams to {}: it has no plan or format version in common with this "
-          "server",
-          peer.remote.text());
-    });
-    ++context().counters.raw_links;
-  }
+  context().counters.raw_links += is_raw ? 1 : 0;
+  static_cast<LinkSession*>(session)->warn_at = is_raw ? now + time_to_fetch : never;
   return static_cast<LinkSession*>(session);
 }
 

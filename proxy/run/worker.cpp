@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "proxy/relay/connect_relay.hpp"
+#include "proxy/relay/log.hpp"
 #include "proxy/relay/plain_relay.hpp"
 #include "proxy/run/upstream_socket.hpp"
 
@@ -95,8 +96,13 @@ class Worker::Listener final : public Network {
    private:
     void on_readable() {
       Worker& worker = listener_.worker_;
-      listener_.relay->from_upstream(session_, worker.now(),
-                                     [&] { return worker.inbox_.receive(socket_); });
+      listener_.relay->from_upstream(session_, worker.now(), [&] {
+        const std::span<const Bytes> datagrams = worker.inbox_.receive(socket_);
+        static RareWarning warn;
+        if (worker.inbox_.was_refused())
+          warn([&] { return "nothing listens at the upstream " + listener_.upstream_.text(); });
+        return datagrams;
+      });
     }
 
     Listener& listener_;

@@ -131,6 +131,16 @@ BOOST_AUTO_TEST_CASE(ends_with_no_plan_in_common_carry_raw_datagrams_and_both_sa
   BOOST_TEST(logs(*connect, "no plan in common"));
 }
 
+BOOST_AUTO_TEST_CASE(an_upstream_that_is_not_there_is_named_in_the_log) {
+  const Address nobody = free_address();
+  start({"--upstream", nobody.text()});
+  new_player().send(connect->listen, numbered(1));
+  BOOST_TEST(logs(*serve, "nothing listens at the upstream " + nobody.text()));
+  start_connect({}, server->address());
+  new_player().send(connect->listen, numbered(1));
+  BOOST_TEST(logs(*connect, "no answer from the upstream"));
+}
+
 BOOST_AUTO_TEST_CASE(connect_fetches_the_plan_switches_with_no_gap_and_keeps_it) {
   start_serve();
   start_connect();
@@ -138,6 +148,7 @@ BOOST_AUTO_TEST_CASE(connect_fetches_the_plan_switches_with_no_gap_and_keeps_it)
   const Address seen_as = round_trip(player);
   for (std::size_t n = 1; n <= 300; ++n) BOOST_REQUIRE(round_trip(player, n) == seen_as);
   BOOST_TEST(logs(*connect, "fetched plan"));
+  BOOST_TEST(connect->process.drain().find("raw datagrams") == std::string::npos);
   BOOST_TEST(eventually([&] { return packet_size(*this, player) < 10; }));
   start_connect();
   round_trip(new_player());

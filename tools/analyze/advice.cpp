@@ -10,20 +10,29 @@ constexpr std::size_t most_suggestions = 6;
 constexpr double least_share = 0.02;  ///< Of the wire, for a change to be worth a line.
 constexpr double escape_overhead = 3;
 
-/// The fields that hold floats. A plan does not tell an exact `float` from a `fixed32`.
+/// The fields that hold floats.
 std::set<std::string> real_fields(const Plan& plan) {
   std::set<std::string> names;
   for (const Node& node : plan.nodes) {
     for (const BoundCodec& bound : node.codecs) {
       if (is_real(bound.codec.type)) names.insert(bound.name);
     }
-    for (const Field& field : node.fields) {
-      const bool is_fixed = field.kind == FieldKind::fixed32 || field.kind == FieldKind::fixed64;
-      if (is_fixed && field.column < node.lane_count)
-        names.insert(node.lanes[field.column].field_name());
+    for (const Lane& lane : node.lanes) {
+      if (lane.is_real) names.insert(lane.field_name());
     }
   }
   return names;
+}
+
+/// One rule serves all of a vector's or a quaternion's parts.
+std::string rule_for(const Plan& plan, const std::string& name,
+                     const std::set<std::string>& reals) {
+  const std::string owner = name.substr(0, name.rfind('.'));
+  const auto has = [&](const char* part) { return reals.contains(owner + part); };
+  const bool is_part = name.size() == owner.size() + 2 && name.back() >= 'w' && name.back() <= 'z';
+  const bool is_field = std::ranges::count(plan.nodes, owner, &Node::name) == 0;
+  if (!is_part || !is_field || !has(".x") || !has(".y")) return name + " a max_error";
+  return owner + (has(".z") && has(".w") ? " a max_angle" : " a max_error");
 }
 
 std::vector<std::string> warnings_for(const Analysis& analysis) {
@@ -62,6 +71,7 @@ Advice advise(const Plan& plan, const Analysis& analysis) {
   suggest(std::min(analysis.opaque_bytes - analysis.random_bytes, total.wire.bytes),
           "Describe the opaque bytes: check the profile's directions, framing and schema version.");
   const std::set<std::string> reals = real_fields(plan);
+  std::map<std::string, double> exact_bytes;
   for (const FieldCost& field : analysis.fields) {
     suggest(field.escaped_bytes + escape_overhead * static_cast<double>(field.escapes),
             "Widen the rule of " + field.name + ", which " + std::to_string(field.escapes) +
@@ -70,9 +80,11 @@ Advice advise(const Plan& plan, const Analysis& analysis) {
       suggest(field.bits / 8, "Loosen the bound of " + field.name +
                                   "; each doubling saves about a bit a changed number.");
     } else if (reals.contains(field.name)) {
-      suggest(field.bits / 8, "Give " + field.name + " a max_error, if it need not be exact.");
+      exact_bytes[rule_for(plan, field.name, reals)] += field.bits / 8;
     }
   }
+  for (const auto& [rule, bytes] : exact_bytes)
+    suggest(bytes, "Give " + rule + ", if it need not be exact.");
   std::ranges::stable_sort(advice.suggestions, std::greater(), &Suggestion::bytes);
   advice.suggestions.resize(std::min(advice.suggestions.size(), most_suggestions));
   return advice;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "codec/simulate/bit_tally.hpp"
-#include "codec/simulate/plan_judge.hpp"
 #include "codec/simulate/simulation.hpp"
+#include "tools/analyze/content_survey.hpp"
 #include "tools/analyze/zstd_estimate.hpp"
 #include "tools/capture/capture.hpp"
 
@@ -13,72 +13,6 @@ namespace {
 
 /// A client that is silent for this long has left, so its link's memory can go.
 constexpr Time longest_silence = std::chrono::seconds(60);
-
-/// Whether equal bytes are about as rare as in noise. A short run cannot tell.
-bool looks_random(Bytes bytes) {
-  if (bytes.size() < 24) return false;
-  std::array<std::size_t, 256> counts{};
-  std::size_t equal_pairs = 0;
-  for (const std::uint8_t byte : bytes) equal_pairs += counts[byte]++;
-  const std::size_t expected = bytes.size() * (bytes.size() - 1) / 512;
-  return equal_pairs <= expected + expected / 3 + 3;
-}
-
-/// Looks at each datagram apart from the link, so that a lost one counts too: what the game would
-/// read, what escapes, and what the plan cannot see into.
-class ContentSurvey final : private EscapeObserver {
- public:
-  explicit ContentSurvey(const Plan& plan) : judge(plan), plan_(plan) {
-    transcoder_.observe_escapes(this);
-  }
-
-  void add(Direction direction, Bytes datagram) {
-    if (datagram.empty()) return;
-    const DirectionPlan* const model = plan_.model_of(direction);
-    if (model == nullptr || !transcoder_.scan(plan_, *model, datagram, frame_)) {
-      add_text(datagram, true);
-      return;
-    }
-    transcoder_.report_escapes(frame_);
-    for (const Table& table : frame_.tables) add_texts(table);
-    const std::optional<Bytes> restored = transcoder_.write(frame_);
-    const std::string fault = restored ? judge.compare(direction, datagram, *restored) : "";
-    if (!fault.empty()) throw std::runtime_error("a datagram would arrive wrong: " + fault);
-  }
-
-  PlanJudge judge;
-  std::map<std::string, FieldCost> escaped;
-  double opaque_bytes = 0;
-  double random_bytes = 0;
-
- private:
-  void on_escape(const Node& /*node*/, const BoundCodec& bound) override {
-    const auto size = static_cast<double>(bound.codec.value_cells * sizeof(Cell));
-    FieldCost& field = escaped[bound.name];
-    ++field.escapes;
-    field.escaped_bytes += size;
-    opaque_bytes -= size;  // It travels among the exceptions, but the plan did read it.
-  }
-
-  void add_texts(const Table& table) {
-    const Node& node = *table.node;
-    const bool is_opaque = node.kind == NodeKind::opaque || node.index == plan_.exception_node;
-    for (std::size_t lane = 0; lane < node.lane_count; ++lane) {
-      if (node.lanes[lane].text_column == none) continue;
-      for (std::size_t row = 0; row < table.rows; ++row)
-        add_text(frame_.text_of(table, lane, row), is_opaque);
-    }
-  }
-
-  void add_text(Bytes text, bool is_opaque) {
-    if (is_opaque) opaque_bytes += static_cast<double>(text.size());
-    if (looks_random(text)) random_bytes += static_cast<double>(text.size());
-  }
-
-  const Plan& plan_;
-  Transcoder transcoder_;
-  Frame frame_;
-};
 
 /// The links of the clients that are playing, on the capture's clock.
 class Links {

@@ -156,7 +156,11 @@ double full_load(const Duplex& duplex, std::size_t players) {
            1000 * result.arrived > 999 * result.sent;
   };
   double turns = 10000;
-  while (carries(1.1 * turns) || carries(1.1 * turns)) turns *= 1.1;
+  for (int failures = 0; failures < 3;) {  // One stall of the machine must not end the search.
+    const bool holds = carries(1.1 * turns);
+    failures = holds ? 0 : failures + 1;
+    if (holds) turns *= 1.1;
+  }
   return std::round(turns);
 }
 

@@ -2,11 +2,34 @@
 
 #include "codec/compile/compile.hpp"
 #include "codec/compile/profile/files.hpp"
+#include "tools/analyze/content_survey.hpp"
 #include "tools/capture/capture.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/report/field_table.hpp"
 
 namespace tightwire {
+namespace {
+
+void warn_of_misfits(const Plan& plan, const TrainingSet& traffic) {
+  for (const Direction direction : both_directions) {
+    ContentSurvey survey(plan);
+    double bytes = 0;
+    for (const auto& [serial, run] : traffic.runs()) {
+      if (run.direction != direction) continue;
+      for (const ByteBuffer& datagram : run.datagrams) {
+        survey.add(direction, datagram);
+        bytes += static_cast<double>(datagram.size());
+      }
+    }
+    if (survey.opaque_bytes <= bytes / 2) continue;
+    fmt::print(stderr,
+               "warning: {:.0f}% of the bytes that go {} do not fit the profile; check its "
+               "directions, framing and schema\n",
+               100 * survey.opaque_bytes / bytes, name_of(direction));
+  }
+}
+
+}  // namespace
 
 int CompileCommand::run() const {
   const Profile loaded = Profile::load(profile);
@@ -34,6 +57,7 @@ int CompileCommand::run() const {
 
   const ByteBuffer file = compile_plan(loaded, traffic);
   const std::shared_ptr<const Plan> plan = Plan::load(file);
+  warn_of_misfits(*plan, traffic);
   write_file(output, as_text(file));
   fmt::print("{}\nplan {:016x}, {} bytes, {}\n", format_field_table(*plan), plan->id, file.size(),
              count == 0 ? "untrained" : fmt::format("trained on {} datagrams", count));

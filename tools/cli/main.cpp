@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "codec/compile/profile/input_error.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/proxy_options.hpp"
 
@@ -80,7 +81,9 @@ void describe_analyze(CLI::App& parser, AnalyzeCommand& command) {
 }
 
 void describe_inspect(CLI::App& parser, InspectCommand& command) {
-  parser.add_option("PLAN", command.plan, "The plan to describe")->required()->option_text(" ");
+  parser.add_option("PLAN,--plan", command.plan, "The plan to describe")
+      ->required()
+      ->option_text(" ");
   CLI::Option* const other =
       parser.add_option("OTHER_PLAN", command.other, "A plan to compare it with")->option_text(" ");
   parser.add_option("--capture", command.capture, "Decode this capture of the compact wire")
@@ -136,7 +139,7 @@ void describe_conformance(CLI::App& parser, ConformanceCommand& command) {
 }
 
 void describe_replay(CLI::App& parser, ReplayCommand& command) {
-  parser.add_option("PLAN", command.plan, "Gives the bounds")->required()->option_text(" ");
+  parser.add_option("PLAN,--plan", command.plan, "Gives the bounds")->required()->option_text(" ");
   parser.add_option("CAPTURE", command.capture, "What to play")->required()->option_text(" ");
   parser.add_option("--connect", command.proxy, "Where tightwire connect listens")
       ->required()
@@ -152,6 +155,13 @@ void describe_replay(CLI::App& parser, ReplayCommand& command) {
       ->check(CLI::Range(0.01, 1000.0));
   parser.add_option("--max-loss", command.max_loss, "Fail if a greater share is lost (1%)")
       ->option_text("SHARE");
+}
+
+void refuse_unknown_command(CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (!word.starts_with('-') && std::ranges::count(names, word) == 0)
+    throw InputError("there is no command " + quote(word) + suggest(word, names));
 }
 
 int run(int argc, char** argv) {
@@ -177,6 +187,7 @@ int run(int argc, char** argv) {
               ReplayCommand{}, status, describe_replay);
   add_command(app, "conformance", "Check an implementation against the format",
               ConformanceCommand{}, status, describe_conformance);
+  refuse_unknown_command(app, argc > 1 ? argv[1] : "-");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -65,6 +65,7 @@ void report_wire(const std::shared_ptr<const Plan>& plan, const std::string& cap
   std::optional<Time> start;
   std::size_t datagrams = 0;
   std::size_t unknown = 0;
+  std::size_t undecoded = 0;
   read_capture(capture, [&](const CapturedDatagram& captured) {
     const std::optional<WireTap::Packet> packet = tap.take(captured);
     unknown += packet ? 0 : 1;
@@ -82,6 +83,7 @@ void report_wire(const std::shared_ptr<const Plan>& plan, const std::string& cap
     if (!packet->datagrams.empty() && rest >= 0)
       add_line(text, rest, "(header, check, padding)", "");
     datagrams += packet->datagrams.size();
+    undecoded += packet->note.starts_with("not decoded") ? 1 : 0;
     out << text;
   });
   if (!start) {
@@ -90,8 +92,9 @@ void report_wire(const std::shared_ptr<const Plan>& plan, const std::string& cap
         "joins");
   }
   out << fmt::format(
-      "Decoded {} datagrams. Left out {} packets that belong to no link seen opening.\n", datagrams,
-      unknown);
+      "Decoded {} datagrams. {} packets could not be decoded, and {} belong to no link seen "
+      "opening.\n",
+      datagrams, undecoded, unknown);
 }
 
 }  // namespace tightwire

@@ -22,7 +22,7 @@ const char* note_for(Verdict verdict) {
     case Verdict::duplicate: return "a duplicate";
     case Verdict::late: return "too late to be delivered";
     case Verdict::undecodable: return "not decoded: the capture lacks its baseline";
-    default: return "damaged, or of another opening";
+    default: return "not decoded: damaged, or of another opening";
   }
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "codec/test/rig.hpp"
 #include "tools/analyze/report.hpp"
 #include "tools/capture/capture_writer.hpp"
@@ -124,6 +126,20 @@ BOOST_AUTO_TEST_CASE(matches_joined_out_of_order_cost_the_same) {
   const Analysis swapped = analysis_from({2000s, 1000s});
   BOOST_TEST(swapped.total().wire.bytes == in_order.total().wire.bytes);
   BOOST_TEST(swapped.player_seconds == in_order.player_seconds);
+}
+
+BOOST_AUTO_TEST_CASE(one_suggestion_stands_for_a_quaternions_parts) {
+  const Game game(
+      "syntax = 'proto3'; message Q { float x = 1; float y = 2; float z = 3; float w = 4; } "
+      "message M { Q turn = 1; }",
+      "server_port = 7777\nto_client.message = 'M'", "M");
+  std::vector<ByteBuffer> datagrams;
+  for (int tick = 1; tick <= 50; ++tick)
+    datagrams.push_back(
+        encode(game, fmt::format("turn {{ x: {0} y: {0} z: {0} w: {0} }}", 1.0 / tick)));
+  const Advice advice = advise(*game.plan, analysis_of(game, datagrams));
+  BOOST_REQUIRE_EQUAL(advice.suggestions.size(), 1U);
+  CHECK_HAS(advice.suggestions[0].text, "M.turn a max_angle");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -22,6 +22,14 @@ mkdir recorded
 tightwire conformance --record recorded/arena.json --plan arena.plan --capture second.pcap >/dev/null
 tightwire conformance --vectors recorded >/dev/null
 
+# Slips get a message that names them.
+[[ $(tightwire compile first.pcap -o x.plan 2>&1) == *"a capture and not a profile"* ]]
+[[ $(tightwire compile arena.proto -o x.plan 2>&1) == *"a schema and not a profile"* ]]
+[[ $(tightwire inspect --plan arena.plan first.pcap 2>&1) == *"a capture and not a plan"* ]]
+[[ $(tightwire analyse 2>&1) == *'did you mean "analyze"'* ]]
+sed 's/to_client/to_x/; s/to_server/to_client/; s/to_x/to_server/' arena.toml >swapped.toml
+[[ $(tightwire compile swapped.toml --train first.pcap -o x.plan 2>&1) == *"do not fit the profile"* ]]
+
 # No command writes over one of its inputs.
 sha256sum arena.* ./*.pcap >sums
 for command in "compile arena.toml -o arena.proto" "compile arena.toml --train first.pcap -o ./first.pcap" \

@@ -339,8 +339,9 @@ bool FramingCompiler::add_choice(Layout& layout, const Item& item, pb::Part& par
     added.set_child(child_for(build(resolve(each, item.is_preset))));
   }
   const std::optional<Setting> fallback = item.setting.find("default");
-  const Built other = fallback ? build(resolve(*fallback, item.is_preset))
-                               : Built{messages_.add_opaque_node(name + ":other"), true, false};
+  const Built other = fallback
+                          ? build(resolve(*fallback, item.is_preset))
+                          : Built{messages_.add_opaque_node(name + " (other cases)"), true, false};
   if (item.setting.is_set("may_cut") && !fallback) fragment_nodes_.push_back(other.node);
   part.set_child(child_for(other));
   return all_take_the_rest;

@@ -14,9 +14,21 @@ namespace {
                                std::generic_category().message(errno)));
 }
 
+void refuse_capture(const std::filesystem::path& path, std::string_view content,
+                    std::string_view wanted) {
+  for (const char* magic :
+       {"\xD4\xC3\xB2\xA1", "\xA1\xB2\xC3\xD4", "\x4D\x3C\xB2\xA1", "\n\r\r\n"}) {
+    if (!content.starts_with(magic) || content.substr(0, 32).find('\0') == std::string::npos)
+      continue;
+    Location{path}.fail(
+        fmt::format("it is a capture and not {}; --help says where a capture goes", wanted));
+  }
+}
+
 }  // namespace
 
-std::string read_file(const std::filesystem::path& path, std::size_t most) {
+std::string read_file(const std::filesystem::path& path, std::size_t most,
+                      std::string_view wanted) {
   std::ifstream file(path, std::ios::binary);
   std::string content;
   std::array<char, 65536> block{};
@@ -24,6 +36,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t most) {
     file.read(block.data(), block.size());
     content.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
+  if (!wanted.empty()) refuse_capture(path, content, wanted);
   if (content.size() > most) {
     throw InputError(
         fmt::format("{}: it is larger than the limit of {} MiB", path.string(), most >> 20));
@@ -59,7 +72,8 @@ void refuse_overwrite(const std::filesystem::path& output, std::string_view flag
 }
 
 std::shared_ptr<const Plan> load_plan(const std::filesystem::path& path) try {
-  return Plan::load(as_bytes(read_file(path, max_plan_size)));
+  const std::string content = read_file(path, max_plan_size, "a plan");
+  return Plan::load(as_bytes(content));
 } catch (const PlanError& error) {
   Location{path.string()}.fail(std::string(error.what()) +
                                "; make a plan with \"tightwire compile\"");

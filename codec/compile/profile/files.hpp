@@ -9,8 +9,10 @@
 
 namespace tightwire {
 
-/// Refuses a file of more than `most` bytes.
-[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t most);
+/// Refuses a file of more than `most` bytes, and a capture in place of what is `wanted`, if that is
+/// named.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t most,
+                                    std::string_view wanted = {});
 
 /// Replaces the file in one step, so that no half-written one is ever seen.
 void write_file(const std::filesystem::path& path, std::string_view content);

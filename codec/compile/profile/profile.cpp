@@ -58,7 +58,9 @@ void read_rules(Profile& profile, const Setting& table, const std::string& name)
 }  // namespace
 
 Profile Profile::load(const fs::path& path) {
-  return parse(read_file(path, Setting::max_file_size), path);
+  if (path.extension() == ".proto")
+    Location{path}.fail(R"(it is a schema and not a profile; write one with "tightwire init")");
+  return parse(read_file(path, Setting::max_file_size, "a profile"), path);
 }
 
 Profile Profile::parse(std::string_view text, const fs::path& path,
