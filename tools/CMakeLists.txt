@@ -23,6 +23,8 @@ set_source_files_properties(cli/conformance_command.cpp PROPERTIES COMPILE_DEFIN
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";DATA_DIR=\"${CMAKE_INSTALL_DATADIR}\"")
 target_link_libraries(tightwire_tools PRIVATE nlohmann_json::nlohmann_json PkgConfig::libzstd)
 target_compile_options(tightwire_tools PRIVATE ${off_the_packet_path})
+set_source_files_properties(inspect/field_values.cpp inspect/wire_report.cpp inspect/wire_tap.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(tightwire cli/main.cpp)
 target_link_libraries(tightwire PRIVATE tightwire_tools CLI11::CLI11)

@@ -3,28 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <charconv>
 #include <utility>
 
 #include "codec/compile/profile/input_error.hpp"
-#include "codec/simulate/error_log.hpp"
 #include "codec/transcode/layout_scanner.hpp"
 
 namespace tightwire {
 namespace {
 
-/// One number, or several in brackets, from adjacent columns.
-std::string numbers_text(const FieldCodec& codec, Row row, std::size_t column) {
-  std::vector<Cell> cells(codec.value_cells);
-  for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = row[column + i];
-  std::vector<std::string> texts;
-  for (const Number& number : numbers_in(codec, cells)) {
-    texts.push_back(codec.type == ValueType::f32 ? fmt::to_string(static_cast<float>(number.value))
-                    : codec.type == ValueType::f64
-                        ? fmt::to_string(static_cast<double>(number.value))
-                        : fmt::format("{:.0f}", number.value));
-  }
-  return texts.size() == 1 ? texts[0] : fmt::format("({})", fmt::join(texts, " "));
+void start_item(std::string& list) {
+  if (!list.empty()) list += ", ";
+}
+
+template <class T>
+void add_number(std::string& text, T value) {
+  std::array<char, 32> digits{};
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
 }
 
 /// A plan tells only how a plain field is written, so a 64-bit one is shown with a sign.
@@ -52,51 +47,81 @@ bool maps_a_value(const BoundCodec& bound) {
 
 }  // namespace
 
-std::map<std::string, std::vector<std::string>> FieldValues::read(Direction direction,
-                                                                  Bytes datagram) {
+std::map<std::string, std::string> FieldValues::read(Direction direction, Bytes datagram) {
   const DirectionPlan* const model = plan_.model_of(direction);
   frame_.clear();
   if (model != nullptr &&
       scan_datagram(plan_, plan_.nodes[model->root], datagram, sheets_, frame_)) {
     add_sheet(sheets_[0]);
     for (const Exception& each : sheets_.exceptions) {
-      values_[plan_.nodes[plan_.exception_node].name].push_back(
-          fmt::format("{:02x}", fmt::join(frame_.text_at(each.offset, each.length), "")));
+      std::string& list = values_[plan_.nodes[plan_.exception_node].name];
+      start_item(list);
+      list += fmt::format("{:02x}", fmt::join(frame_.text_at(each.offset, each.length), ""));
     }
   }
   return std::exchange(values_, {});
 }
 
-void FieldValues::add_sheet(const Sheet& sheet) {
-  const Node& node = *sheet.node;
+void FieldValues::add_column(const Sheet& sheet, const std::string& name, const Flag& gate,
+                             auto add_value) {
+  std::string& list = values_[name];
   for (std::size_t i = 0; i < sheet.rows; ++i) {
     const Row row{sheet.cells + i, sheet.stride};
-    std::set<std::string> done;
-    for (const BoundCodec& bound : node.codecs) {
-      if (!maps_a_value(bound)) continue;
-      done.insert(bound.name);
-      values_[bound.name].push_back(is_absent(node, row, bound.gate)
-                                        ? "-"
-                                        : numbers_text(bound.codec, row, bound.value_column));
+    start_item(list);
+    if (is_absent(*sheet.node, row, gate)) {
+      list += '-';
+    } else {
+      add_value(row, list);
     }
-    for (std::size_t index = 0; index < node.lane_count; ++index) {
-      const Lane& lane = node.lanes[index];
-      if (!lane.is_structure && lane.name == lane.field_name() && !done.contains(lane.name))
-        values_[lane.name].push_back(lane_text(node, index, row));
-    }
+  }
+}
+
+void FieldValues::add_sheet(const Sheet& sheet) {
+  const Node& node = *sheet.node;
+  std::vector<bool> is_code(node.columns);
+  for (const BoundCodec& bound : node.codecs) {
+    std::fill_n(is_code.begin() + bound.code_column, bound.codec.code_cells, true);
+    if (!maps_a_value(bound)) continue;
+    add_column(sheet, bound.name, bound.gate, [&](Row row, std::string& text) {
+      add_numbers(bound.codec.type, bound.codec.value_cells, row, bound.value_column, text);
+    });
+  }
+  for (std::size_t index = 0; index < node.lane_count; ++index) {
+    const Lane& lane = node.lanes[index];
+    if (lane.is_structure || is_code[index] || lane.name.find(':') != std::string::npos) continue;
+    const ValueType type = type_of(node, index);
+    add_column(sheet, lane.name, lane.model.gate, [&](Row row, std::string& text) {
+      if (lane.text_column == none) {
+        add_numbers(type, cells_of(type), row, index, text);
+      } else {
+        text += quote(as_text(frame_.text_at(row[lane.text_column], row[index])));
+      }
+    });
   }
   for (const Cell child : std::span(sheet.children, node.children.size())) {
     if (child != 0) add_sheet(sheets_[child]);
   }
 }
 
-std::string FieldValues::lane_text(const Node& node, std::size_t index, Row row) const {
-  const Lane& lane = node.lanes[index];
-  if (is_absent(node, row, lane.model.gate)) return "-";
-  if (lane.text_column != none)
-    return quote(as_text(frame_.text_at(row[lane.text_column], row[index])));
-  const ValueType type = type_of(node, index);
-  return numbers_text({.type = type, .value_cells = cells_of(type)}, row, index);
+/// One number, or several in brackets, from adjacent columns.
+void FieldValues::add_numbers(ValueType type, std::size_t cells, Row row, std::size_t column,
+                              std::string& text) {
+  std::array<Cell, max_codec_cells> value{};
+  for (std::size_t i = 0; i < cells; ++i) value[i] = row[column + i];
+  read_numbers(type, {value.data(), cells}, numbers_);
+  for (const Number& number : numbers_) {
+    if (numbers_.size() > 1) text += &number == numbers_.data() ? '(' : ' ';
+    if (type == ValueType::f32) {
+      add_number(text, static_cast<float>(number.value));
+    } else if (type == ValueType::f64) {
+      add_number(text, static_cast<double>(number.value));
+    } else if (is_signed(type)) {
+      add_number(text, static_cast<std::int64_t>(number.bits));
+    } else {
+      add_number(text, number.bits);
+    }
+  }
+  if (numbers_.size() > 1) text += ')';
 }
 
 }  // namespace tightwire

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "codec/simulate/error_log.hpp"
 #include "codec/transcode/sheets.hpp"
 
 namespace tightwire {
@@ -11,19 +12,22 @@ class FieldValues {
  public:
   explicit FieldValues(const Plan& plan) : plan_(plan) {}
 
-  /// By field name, with a repeated field's values in their order and a dash for an absent one.
+  /// By field name, with a repeated field's values in a list and a dash for an absent one.
   /// Empty if the datagram does not fit the plan.
-  [[nodiscard]] std::map<std::string, std::vector<std::string>> read(Direction direction,
-                                                                     Bytes datagram);
+  [[nodiscard]] std::map<std::string, std::string> read(Direction direction, Bytes datagram);
 
  private:
   void add_sheet(const Sheet& sheet);
-  [[nodiscard]] std::string lane_text(const Node& node, std::size_t index, Row row) const;
+  /// Calls `add_value(row, text)` for each row that has one.
+  void add_column(const Sheet& sheet, const std::string& name, const Flag& gate, auto add_value);
+  void add_numbers(ValueType type, std::size_t cells, Row row, std::size_t column,
+                   std::string& text);
 
   const Plan& plan_;
   Sheets sheets_;
   Frame frame_;
-  std::map<std::string, std::vector<std::string>> values_;
+  std::vector<Number> numbers_;
+  std::map<std::string, std::string> values_;
 };
 
 }  // namespace tightwire

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "codec/compile/profile/input_error.hpp"
 #include "tools/inspect/field_values.hpp"
@@ -28,9 +29,11 @@ std::vector<std::pair<std::string, double>> bits_by_field(const WireTap::Bits& b
 }
 
 void add_line(std::string& text, double bits, const std::string& name, std::string_view values) {
-  std::string line = fmt::format("  {:9.1f}  {}", std::max(bits, 0.0), name);
-  std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' '; }, '?');
-  text += fmt::format("{}{}{}\n", line, values.empty() ? "" : " = ", values);
+  const long tenths = std::lround(10 * std::max(bits, 0.0));
+  fmt::format_to(std::back_inserter(text), "{:9}.{}  ", tenths / 10, tenths % 10);
+  std::ranges::replace_copy_if(
+      name, std::back_inserter(text), [](unsigned char letter) { return letter < ' '; }, '?');
+  text.append(values.empty() ? "" : " = ").append(values) += '\n';
 }
 
 /// Returns the bits that its lines account for.
@@ -46,13 +49,11 @@ double add_datagram(std::string& text, const WireTap::Datagram& datagram, Direct
   double sum = 0;
   for (const auto& [name, bits] : bits_by_field(datagram.bits)) {
     const auto own = values.extract(name);
-    if (own || bits >= 0.05)
-      add_line(text, bits, name, own ? fmt::to_string(fmt::join(own.mapped(), ", ")) : "");
+    if (own || bits >= 0.05) add_line(text, bits, name, own ? std::string_view(own.mapped()) : "");
     sum += bits;
   }
   // Those with no lane of their own, such as constants and the parts of a cell.
-  for (const auto& [name, rest] : values)
-    add_line(text, 0, name, fmt::to_string(fmt::join(rest, ", ")));
+  for (const auto& [name, rest] : values) add_line(text, 0, name, rest);
   return sum;
 }
 
