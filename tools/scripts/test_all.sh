@@ -63,7 +63,8 @@ check_fuzzers() {
 check_addresses() {
   build_fuzzer
   build fuzz tightwire
-  TIGHTWIRE=$root/build/fuzz/tightwire build/release/proxy_test
+  # The sanitizer itself needs a free descriptor to check a virtual call.
+  TIGHTWIRE=$root/build/fuzz/tightwire build/release/proxy_test --run_test='!traffic/out_of_descriptors*'
 }
 
 check_browser() {
