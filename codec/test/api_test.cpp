@@ -59,14 +59,7 @@ BOOST_AUTO_TEST_CASE(a_client_carries_datagrams_with_its_own_plan_or_a_fetched_o
 
 BOOST_AUTO_TEST_CASE(misuse_gets_a_status_and_loses_nothing) {
   EchoSocket echo;
-  const TightwireSocket socket{
-      &echo,
-      [](void* user, const void* packet, size_t size) {
-        static_cast<EchoSocket*>(user)->send({static_cast<const std::uint8_t*>(packet), size});
-      },
-      [](void* user, void* buffer, size_t size) {
-        return static_cast<EchoSocket*>(user)->receive({static_cast<std::uint8_t*>(buffer), size});
-      }};
+  const TightwireSocket socket = Client::calls_on(echo);
   TightwireClient* client = nullptr;
   BOOST_TEST(tightwire_open(&client, nullptr, nullptr, 0) == TIGHTWIRE_BAD_ARGUMENT);
   BOOST_TEST(tightwire_open(&client, &socket, "junk", 4) == TIGHTWIRE_BAD_PLAN);

@@ -46,14 +46,7 @@ class CppClient {
 class CClient {
  public:
   CClient(const ClientLink::Options& options, const ClientLink::Seed& /*seed*/) {
-    const TightwireSocket socket{
-        &wire_,
-        [](void* wire, const void* packet, size_t size) {
-          static_cast<Wire*>(wire)->send({static_cast<const std::uint8_t*>(packet), size});
-        },
-        [](void* wire, void* buffer, size_t size) {
-          return static_cast<Wire*>(wire)->receive({static_cast<std::uint8_t*>(buffer), size});
-        }};
+    const TightwireSocket socket = Client::calls_on(wire_);
     TightwireClient* client = nullptr;
     tightwire_open(&client, &socket, options.plans[0]->file.data(), options.plans[0]->file.size());
     client_.reset(client, tightwire_close);

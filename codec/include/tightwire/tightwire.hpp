@@ -21,7 +21,16 @@ class Client {
   /// `int receive(std::span<std::uint8_t>)`, which behave as those of `TightwireSocket`.
   template <class Socket>
   Client(Socket& socket, Bytes plan) {
-    const TightwireSocket calls{
+    const TightwireSocket calls = calls_on(socket);
+    TightwireClient* client = nullptr;
+    checked(tightwire_open(&client, &calls, plan.data(), plan.size()));
+    client_.reset(client);
+  }
+
+  /// Such a socket as the C interface takes it.
+  template <class Socket>
+  [[nodiscard]] static TightwireSocket calls_on(Socket& socket) noexcept {
+    return {
         &socket,
         [](void* user, const void* packet, size_t size) noexcept {
           static_cast<Socket*>(user)->send(Bytes(static_cast<const std::uint8_t*>(packet), size));
@@ -30,9 +39,6 @@ class Client {
           return static_cast<Socket*>(user)->receive(
               std::span(static_cast<std::uint8_t*>(buffer), capacity));
         }};
-    TightwireClient* client = nullptr;
-    checked(tightwire_open(&client, &calls, plan.data(), plan.size()));
-    client_.reset(client);
   }
 
   void send(Bytes datagram) {
