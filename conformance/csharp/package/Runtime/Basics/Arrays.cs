@@ -25,6 +25,21 @@ namespace Tightwire
             }
         }
 
+        /// <summary>The index of the first of `count` sorted keys that is `key` or more.</summary>
+        public static int LowerBound(long[] keys, int count, long key)
+        {
+            int low = 0, high = count;
+            while (low < high)
+            {
+                int middle = (low + high) / 2;
+                if (keys[middle] < key)
+                    low = middle + 1;
+                else
+                    high = middle;
+            }
+            return low;
+        }
+
         private static void SiftDown(long[] keys, int hole, long key, int count)
         {
             for (int child = 2 * hole + 1; child < count; child = 2 * hole + 1)

@@ -9,6 +9,7 @@ namespace Tightwire
         private const int ShortestPatchSaving = 4;
 
         private readonly TokenWriter tokens = new TokenWriter();
+        private readonly KeyFinder keys = new KeyFinder();
 
         /// <summary>
         /// False if the frame is past the limit on texts, or the plan cannot send it.
@@ -33,11 +34,9 @@ namespace Tightwire
 
         protected override void CodeCounterparts(int[] keyLanes)
         {
+            keys.Start(frame, table, baseline, old, keyLanes);
             bool reordered = false;
-            for (int i = 0; i < pairing.GroupCount; i++)
-            {
-                reordered |= PairByKey(pairing.Groups[i], keyLanes);
-            }
+            for (int i = 0; i < pairing.GroupCount; i++) reordered |= PairByKey(pairing.Groups[i]);
             if (!WriteFlag(NodeTable(Context.Reordered), reordered)) return;
             EntropyTable entropy = NodeTable(Context.Counterpart);
             for (int i = 0; i < pairing.GroupCount; i++)
@@ -183,34 +182,17 @@ namespace Tightwire
         }
 
         /// <summary>True if any row's counterpart is not its default one.</summary>
-        private bool PairByKey(Pairing.Group group, int[] keyLanes)
+        private bool PairByKey(Pairing.Group group)
         {
             bool reordered = false;
             for (int row = group.First, expected = group.OldFirst; row < group.End; row++)
             {
-                int found = expected;
-                if (expected >= group.OldEnd || !HasSameKey(keyLanes, row, expected))
-                {
-                    found = group.OldFirst;
-                    while (found < group.OldEnd && !HasSameKey(keyLanes, row, found)) found++;
-                }
-                if (found < group.OldEnd)
-                    expected = found + 1;
-                else
-                    found = Pairing.None;
+                int found = keys.Find(row, expected, group);
+                if (found != Pairing.None) expected = found + 1;
                 reordered |= found != Counterpart(row);
                 pairing.Counterparts[table.FirstSite + row] = found;
             }
             return reordered;
-        }
-
-        private bool HasSameKey(int[] keyLanes, int row, int oldRow)
-        {
-            foreach (int lane in keyLanes)
-            {
-                if (!IsSame(table.Node.Lanes[lane], row, oldRow)) return false;
-            }
-            return true;
         }
 
         private bool IsUnchanged(Lane lane)

@@ -16,6 +16,9 @@ namespace Tightwire
         private const long FirstRetry = 200 * Time.Millisecond;
         private const long LongestRetry = Time.Second;
         private const long OpeningPatience = 5 * Time.Second;
+        private const long LapseDelay = 8 * Time.Second;
+        private const int SendsToStall = 64;
+        private const long StallDelay = 2 * Time.Second;
 
         private readonly List<Plan> plans;
         private readonly PacketSizes sizes;
@@ -33,6 +36,8 @@ namespace Tightwire
         private ulong hellosMade;
         private long helloDue = Time.Never;
         private long helloDelay;
+        private int unansweredSends;
+        private long stallsAt = Time.Never;
         private PlanFetch fetch;
 
         /// <summary>The time of the call in progress.</summary>
@@ -69,11 +74,19 @@ namespace Tightwire
 
         private bool HelloIsWaiting => helloDue != Time.Never;
 
+        /// <summary>CLIENT-LAPSE.</summary>
+        private bool HelloHasLapsed => HelloIsWaiting && now - helloDue >= LapseDelay;
+
         private long FetchDue => fetch?.Due ?? Time.Never;
 
-        private long ReopenDue => !HelloIsWaiting && Current?.HighestReceived == 0
-                                      ? welcomedAt + OpeningPatience
-                                      : Time.Never;
+        private long ReopenDue
+        {
+            get {
+                if (HelloIsWaiting || Current == null) return Time.Never;
+                if (Current.HighestReceived != 0) return stallsAt;
+                return Math.Min(stallsAt, welcomedAt + OpeningPatience);
+            }
+        }
 
         private long EmptyBodyDue
         {
@@ -101,6 +114,7 @@ namespace Tightwire
             now = time;
             if (Current != null)
             {
+                if (datagrams.Count > 0) CountTowardStall();
                 Current.Send(datagrams);
                 return;
             }
@@ -130,7 +144,10 @@ namespace Tightwire
         public void Poll(long time)
         {
             now = time;
-            if (now >= helloDue) SendHello(Math.Min(2 * helloDelay, LongestRetry));
+            if (HelloHasLapsed)
+                StartOpening();
+            else if (now >= helloDue)
+                SendHello(Math.Min(2 * helloDelay, LongestRetry));
             if (now >= ReopenDue) StartOpening();
             if (now >= FetchDue)
             {
@@ -150,6 +167,20 @@ namespace Tightwire
                 queuedBytes -= queue[0].Length;
                 queue.RemoveAt(0);
             }
+        }
+
+        /// <summary>CLIENT-STALL.</summary>
+        private void CountTowardStall()
+        {
+            if (unansweredSends == SendsToStall) return;
+            if (++unansweredSends == SendsToStall) stallsAt = now + StallDelay;
+        }
+
+        private void NoteAnswer()
+        {
+            lastReceivedAt = now;
+            unansweredSends = 0;
+            stallsAt = Time.Never;
         }
 
         private void StartOpening()
@@ -179,13 +210,19 @@ namespace Tightwire
             };
             if (cookie.Nonce != Handshake.Word(hello.Content, 0)) return;
             if (!Handshake.FindPlan(plans, cookie.PlanId, out setup.Plan)) return;
+            if (HelloHasLapsed)
+            {
+                StartOpening();
+                return;
+            }
 
             var opening = new ByteBuffer();
             Handshake.WriteOpening(opening, cookie, token, setup.Replaces, setup.Secret);
             setup.Opening = opening.Content;
             channels.Open(new Channel(setup, sizes, work, new ChannelOutput(this)));
             helloDue = Time.Never;
-            welcomedAt = lastReceivedAt = now;
+            welcomedAt = now;
+            NoteAnswer();
             echoes.Clear();
             ChooseFetch(welcome);
 
@@ -212,10 +249,7 @@ namespace Tightwire
         private void TakeData(Bytes packet)
         {
             Bytes planBody;
-            if (channels.Receive(now, packet, false, out planBody) == Receipt.Clean)
-            {
-                lastReceivedAt = now;
-            }
+            if (channels.Receive(now, packet, false, out planBody) == Receipt.Clean) NoteAnswer();
             Plan fetched = fetch?.Receive(now, planBody);
             if (fetched == null) return;
             fetch = null;

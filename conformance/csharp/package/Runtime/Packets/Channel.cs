@@ -42,6 +42,7 @@ namespace Tightwire
         private const int MaxOverhead = 19;
         private const int NarrowCheck = 3;
         private const int WideCheck = 8;
+        private const long DemandRepeatDelay = Time.Second;
 
         public readonly AckState Acks = new AckState();
 
@@ -161,7 +162,12 @@ namespace Tightwire
             int headerSize = Header.Read(packet.From(markerSize), out header);
             int start = markerSize + headerSize, end = packet.Length - checkSize;
             if (headerSize < 0 || start > end) return false;
-            if (!wide && checks.RefusesNarrow(window.Highest)) return false;
+            if (!wide && checks.RefusesNarrow(window.Highest))
+            {
+                // The peer may have missed the demand, and nothing else that it sends is heard.
+                if (checks.IsAtRefusalLevel) Acks.Due = Math.Min(Acks.Due, now + DemandRepeatDelay);
+                return false;
+            }
 
             long least = Math.Max(0, window.Highest - Header.Range(header.Width) / 2);
             header.Number = Header.Expand(header.Number, header.Width, least);

@@ -18,7 +18,9 @@ namespace Tightwire
 
         public bool IsWideForGood => Demands || peerDemands;
 
-        public bool RefusesNarrow(long highest) => suspicion >= RefusalLevel
+        public bool IsAtRefusalLevel => suspicion >= RefusalLevel;
+
+        public bool RefusesNarrow(long highest) => IsAtRefusalLevel
                                                    || (IsWideForGood
                                                        && highest > highestNarrow + NarrowGrace);
 

@@ -71,12 +71,12 @@ namespace Tightwire
                 piece = MakePiece(datagram, frame, stream, isLast);
             }
             work.Body.Add(work.Piece.Content);
-            if (frame != null) Keep(piece, frame, stream);
+            bool costsMore = frame != null && Keep(piece, frame, stream) > frameCost;
             pieces++;
             cost += frameCost;
             restoredBytes += size;
             endsCoded = piece.IsCoded;
-            if (work.Body.Length >= room) SendBody();
+            if (work.Body.Length >= room || costsMore) SendBody();
         }
 
         /// <summary>Leaves the piece's bytes in the workspace.</summary>
@@ -141,23 +141,29 @@ namespace Tightwire
             work.Piece.Add(datagram);
         }
 
-        /// <summary>Keeps what the receiver will. It takes over the frame.</summary>
-        private void Keep(Piece piece, Frame frame, ulong stream)
+        /// <summary>
+        /// Keeps what the receiver will, and takes over the frame. Returns what the piece costs the
+        /// receiver, which is past the limit if its scan fails or does not fit.
+        /// </summary>
+        private int Keep(Piece piece, Frame frame, ulong stream)
         {
             long id = Baseline.IdOf(sink.NextNumber, pieces);
             if (piece.IsCoded)
             {
                 memory.Write(work.Encoder.Remembered, sink.NextNumber);
+                int codedCost = frame.Cost;
                 baselines.Add(frame, id, stream, piece.NamedId);
-                return;
+                return codedCost;
             }
             frame.Release();
-            Frame kept =
-                work.ScanKept(direction, work.Piece.Content.Last(piece.KeptLength), Limits.Cost);
-            if (kept == null) return;
+            Bytes datagram = work.Piece.Content.Last(piece.KeptLength);
+            Frame kept = work.ScanKept(direction, datagram, Limits.Cost - cost);
+            if (kept == null) return Limits.Cost + 1;
+            int keptCost = kept.Cost;
             ulong keptStream = FrameMeasures.Stream(kept);
             baselines.Add(kept, id, keptStream,
                           keptStream == stream ? piece.NamedId : Baseline.NoId);
+            return keptCost;
         }
 
         private void SendBody()

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 
 namespace Tightwire
 {
@@ -13,6 +14,7 @@ namespace Tightwire
 
         private readonly Node node;
         private readonly EntropyModel model;
+        private int embeddedCases;
 
         public NodeValidator(Node node, EntropyModel model)
         {
@@ -37,6 +39,7 @@ namespace Tightwire
             }
             foreach (Codec codec in node.Codecs) CheckCodec(codec.Spec);
             CheckFields(node.Fields);
+            Require(embeddedCases <= node.Children.Length, "more embedded cases than children");
             for (int i = 0; i < node.Parts.Length; i++) CheckPart(node.Parts[i], i);
             if (node.Kind == NodeKind.Element)
             {
@@ -56,9 +59,11 @@ namespace Tightwire
 
         private static void CheckLaneList(int[] lanes, Node owner)
         {
-            int count = owner.Lanes.Length;
-            bool fits = lanes.Length <= count && Array.TrueForAll(lanes, i => i < count);
-            Require(fits, "a list of lanes");
+            var listed = new HashSet<int>();
+            foreach (int lane in lanes)
+            {
+                Require(lane < owner.Lanes.Length && listed.Add(lane), "a list of lanes");
+            }
         }
 
         private static bool IsWeight(double weight) => Math.Abs(weight) <= MaxWeight;
@@ -137,6 +142,7 @@ namespace Tightwire
             case FieldKind.Embedded:
                 CheckChild(field.Child, NodeKind.Opaque);
                 CheckCases(field.Cases, NodeKind.Message);
+                embeddedCases += field.Cases.Length;
                 break;
             }
         }

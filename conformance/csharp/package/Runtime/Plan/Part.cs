@@ -1,3 +1,5 @@
+using System.Collections.Generic;
+
 namespace Tightwire
 {
     internal enum PartKind
@@ -30,6 +32,9 @@ namespace Tightwire
         public readonly int Reserve;
         public readonly bool OpenEnded;
 
+        /// <summary>The `CaseKey` of each case whose number fits a cell, ascending.</summary>
+        private readonly long[] caseKeys;
+
         public Part(ProtoMessage message)
         {
             Kind = (PartKind)message.Enum(1, (int)PartKind.Align);
@@ -47,6 +52,7 @@ namespace Tightwire
             FixedSize = message.OptionalIndex(13);
             Reserve = message.Index(14);
             OpenEnded = message.Bool(15);
+            caseKeys = SortCases(Cases);
         }
 
         public bool IsPadding => Kind == PartKind.Pad || Kind == PartKind.Align;
@@ -61,11 +67,25 @@ namespace Tightwire
         /// <summary>The child for the row that starts at `at`.</summary>
         public int PickChild(uint[] cells, int at)
         {
-            foreach (Case item in Cases)
+            uint number = cells[at + Column];
+            int first = Arrays.LowerBound(caseKeys, caseKeys.Length, CaseKey(number, 0));
+            if (first == caseKeys.Length) return Child;
+            Case found = Cases[(int)caseKeys[first]];
+            return found.Number == number ? found.Child : Child;
+        }
+
+        /// <summary>Of the cases with one number, the first has the lowest key.</summary>
+        private static long CaseKey(uint number, int index) => (long)number << 32 | (uint)index;
+
+        private static long[] SortCases(Case[] cases)
+        {
+            var keys = new List<long>();
+            for (int i = 0; i < cases.Length; i++)
             {
-                if (item.Number == cells[at + Column]) return item.Child;
+                if (cases[i].Number <= uint.MaxValue) keys.Add(CaseKey((uint)cases[i].Number, i));
             }
-            return Child;
+            keys.Sort();
+            return keys.ToArray();
         }
     }
 

@@ -60,16 +60,8 @@ namespace Tightwire
         {
             if (exceptionCount == 0) return;
             long place = Place(row.Site, (uint)position);
-            int low = 0, high = exceptionCount - 1;
-            while (low < high)
-            {
-                int middle = (low + high) / 2;
-                if (places[middle] < place)
-                    low = middle + 1;
-                else
-                    high = middle;
-            }
-            if (places[low] == place) output.Add(ExceptionBytes(low));
+            int index = Arrays.LowerBound(places, exceptionCount, place);
+            if (index < exceptionCount && places[index] == place) output.Add(ExceptionBytes(index));
         }
 
         private static long Place(long site, uint position) => site << 32 | position;
