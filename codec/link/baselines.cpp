@@ -15,8 +15,13 @@ std::unique_ptr<Frame> FramePool::take() {
 
 void FramePool::give(std::unique_ptr<Frame> frame) {
   constexpr std::size_t most_frames = 256;
+  // A packet of a few bytes can make a frame grow to megabytes, which no link's budget counts here.
+  constexpr std::size_t most_large_frames = 8;
+  constexpr std::size_t large = std::size_t{64} << 10;
   __builtin_prefetch(frame.get());
-  if (frames_.size() < most_frames) frames_.push_back(std::move(frame));
+  if (frames_.size() < most_large_frames ||
+      (frames_.size() < most_frames && frame->memory_used() < large))
+    frames_.push_back(std::move(frame));
 }
 
 const Baselines::Entry* Baselines::best_for(std::uint64_t stream,

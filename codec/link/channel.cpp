@@ -16,6 +16,7 @@ constexpr unsigned ride_after = 16;
 constexpr unsigned suspicion_of_failure = 8;
 constexpr unsigned demand_wide_at = 128 * suspicion_of_failure;
 constexpr unsigned refuse_narrow_at = 1024 * suspicion_of_failure;
+constexpr Time demand_again_after = 1s;
 
 constexpr std::size_t max_overhead = max_header_size + 8;
 
@@ -126,7 +127,11 @@ bool Channel::passes_check(Bytes packet, const Header& header, Time now) noexcep
 
   const bool peer_is_wide =
       check_ != CheckSize::narrow && window_.is_late(last_narrow_ + ReceiveWindow::reach);
-  if (suspicion_ >= refuse_narrow_at || peer_is_wide) return false;
+  if (suspicion_ >= refuse_narrow_at) {
+    acknowledge_by_ = std::min(acknowledge_by_, now + demand_again_after);
+    return false;
+  }
+  if (peer_is_wide) return false;
   if ((expected & low_bits(24)) == load_little(packet.last(size).data(), size)) return true;
   suspicion_ += suspicion_of_failure;
   if (suspicion_ >= demand_wide_at && check_ != CheckSize::demanding) {

@@ -14,6 +14,13 @@ constexpr Time give_up_opening_after = 5s;
 /// A client that only listens must still learn that the server has lost it.
 constexpr Time probe_after_silence = 1s;
 
+/// By then the cookie of a welcome that waits unread may have expired.
+constexpr Time hello_lapses_after = 8s;
+
+// A live server acknowledges every 24 packets.
+constexpr unsigned stalls_after_sends = 64;
+constexpr Time stalls_after = 2s;
+
 constexpr std::size_t max_queued_datagrams = 1024;
 constexpr std::size_t max_queued_bytes = std::size_t{256} << 10;
 
@@ -49,6 +56,8 @@ void ClientLink::send(std::span<const Bytes> datagrams, Io& io) {
   if (channels_.current) {
     Recorder recorder(*this, io);
     channels_.current->send(datagrams, recorder.io);
+    if (stalls_at_ == never && !datagrams.empty() && ++unanswered_sends_ == stalls_after_sends)
+      stalls_at_ = io.now + stalls_after;
     return;
   }
   for (const Bytes datagram : datagrams) enqueue(datagram, io);
@@ -84,13 +93,23 @@ Verdict ClientLink::receive(Bytes packet, Io& io) {
   if (has_marker(packet, Marker::reset)) return take_reset(packet, io);
   if (!channels_.current) return Verdict::unknown_link;
   const auto [verdict, control] = channels_.receive(packet, io);
-  if (verdict == Verdict::accepted) last_received_ = io.now;
+  if (verdict == Verdict::accepted) note_answer(io.now);
   if (channels_.current->highest_received() != 0) channels_.current->prefix.clear();
   if (!control.empty() && fetch_) {
     if (std::shared_ptr<const Plan> plan = fetch_->take(control, io.now))
       add_plan(std::move(plan), io);
   }
   return verdict;
+}
+
+void ClientLink::note_answer(Time now) noexcept {
+  last_received_ = now;
+  unanswered_sends_ = 0;
+  stalls_at_ = never;
+}
+
+bool ClientLink::hello_has_lapsed(Time now) const noexcept {
+  return hello_at_ <= now - hello_lapses_after;
 }
 
 Verdict ClientLink::take_welcome(Bytes packet, Io& io) {
@@ -102,13 +121,18 @@ Verdict ClientLink::take_welcome(Bytes packet, Io& io) {
   };
   const auto plan = std::ranges::find_if(options_.plans, has_id(welcome->cookie.plan));
   if (plan == options_.plans.end() && welcome->cookie.plan != 0) return Verdict::malformed;
+  if (hello_has_lapsed(io.now)) {
+    start_opening(io);
+    return Verdict::late;
+  }
 
   const bool replaces = channels_.current != nullptr;
   channels_.replace({plan != options_.plans.end() ? *plan : nullptr, welcome->secret, replaces},
                     Direction::to_server, options_.sizes);
   channels_.current->prefix = write_open({welcome->cookie, token_, replaces}, welcome->secret);
   welcome_ = *welcome;
-  welcomed_at_ = last_received_ = io.now;
+  welcomed_at_ = io.now;
+  note_answer(io.now);
   hello_.reset();
   hello_at_ = never;
   echoes_ = {};
@@ -123,7 +147,7 @@ Verdict ClientLink::take_welcome(Bytes packet, Io& io) {
 
   Recorder recorder(*this, io);
   if (queue_.empty()) channels_.current->send_body({}, recorder.io);
-  send(std::vector<Bytes>(queue_.begin(), queue_.end()), io);
+  channels_.current->send(std::vector<Bytes>(queue_.begin(), queue_.end()), recorder.io);
   queue_.clear();
   queued_bytes_ = 0;
   return Verdict::accepted;
@@ -155,20 +179,24 @@ Time ClientLink::probe_time() const noexcept {
   return std::max(last_sent_, last_received_) + probe_after_silence;
 }
 
+Time ClientLink::give_up_time() const noexcept {
+  if (hello_) return never;
+  return std::min(stalls_at_,
+                  channels_.current->prefix.empty() ? never : welcomed_at_ + give_up_opening_after);
+}
+
 Time ClientLink::deadline() const noexcept {
   if (!channels_.current) return hello_at_;
-  const bool is_unanswered = !channels_.current->prefix.empty() && !hello_;
   return std::min({hello_at_, channels_.current->deadline(), probe_time(),
-                   fetch_ ? fetch_->deadline() : never,
-                   is_unanswered ? welcomed_at_ + give_up_opening_after : never});
+                   fetch_ ? fetch_->deadline() : never, give_up_time()});
 }
 
 void ClientLink::poll(Io& io) {
+  if (hello_has_lapsed(io.now)) start_opening(io);
   if (hello_at_ <= io.now) send_hello(io);
   if (!channels_.current) return;
   Channel& channel = *channels_.current;
-  if (!channel.prefix.empty() && !hello_ && welcomed_at_ + give_up_opening_after <= io.now)
-    start_opening(io);
+  if (give_up_time() <= io.now) start_opening(io);
   Recorder recorder(*this, io);
   if (fetch_) fetch_->poll(channel, recorder.io);
   if (probe_time() <= io.now) channel.answer_at_once(io.now);

@@ -59,7 +59,11 @@ class ClientLink {
   void send_hello(Io& io);
   Verdict take_welcome(Bytes packet, Io& io);
   Verdict take_reset(Bytes packet, Io& io);
+  void note_answer(Time now) noexcept;
+  [[nodiscard]] bool hello_has_lapsed(Time now) const noexcept;
   [[nodiscard]] Time probe_time() const noexcept;
+  /// When to stop waiting for an answer on the current channel, and open anew.
+  [[nodiscard]] Time give_up_time() const noexcept;
 
   Options options_;
   Key token_, nonce_key_;
@@ -76,6 +80,8 @@ class ClientLink {
   ChannelPair channels_;
   std::optional<PlanFetch> fetch_;
   Time last_sent_{}, last_received_{};
+  unsigned unanswered_sends_ = 0;
+  Time stalls_at_ = never;
   std::array<Echo, 64> echoes_{};
   std::size_t packets_sent_ = 0;
 };

@@ -77,10 +77,12 @@ void Packer::pack(std::span<const Bytes> datagrams, std::size_t shared_size, Out
       piece.entry.id = {outlet.next_sequence(), 0};
       write_piece(datagram, is_last, piece, start, work);
     }
-    commit(piece, {start + body.size, piece.size}, work);
+    const bool costs_more =
+        commit(piece, {start + body.size, piece.size}, max_cells - body.cells, work) > cells;
     body = {body.size + piece.size, body.pieces + 1, body.cells + cells,
             body.datagram_bytes + restored_size, piece.is_coded};
-    if (body.size >= shared_size) flush();
+    // The receiver would have less cost left than is counted here, and could reject the next piece.
+    if (body.size >= shared_size || costs_more) flush();
   }
   flush();
 }
@@ -116,7 +118,7 @@ void Packer::write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_
   piece.size = static_cast<std::size_t>(write_raw(datagram, is_last, name, to) - to);
 }
 
-void Packer::commit(Piece& piece, Bytes written, Workspace& work) {
+std::size_t Packer::commit(Piece& piece, Bytes written, std::size_t cost_left, Workspace& work) {
   Baselines::Entry& entry = piece.entry;
   tell_observer(work, piece.is_coded);
   if (piece.is_coded) {
@@ -124,10 +126,11 @@ void Packer::commit(Piece& piece, Bytes written, Workspace& work) {
     work.transcoder.report_escapes(*entry.frame);
   } else {
     work.counters.raw_sent += model_ != nullptr && piece.datagram_size != 0 ? 1 : 0;
-    if (!entry.frame) return;
-    if (!work.transcoder.scan(*plan_, *model_, written.last(piece.datagram_size), *entry.frame)) {
+    if (!entry.frame) return 0;
+    if (!work.transcoder.scan(*plan_, *model_, written.last(piece.datagram_size), *entry.frame) ||
+        entry.frame->cost() > cost_left) {
       work.pool(direction_).give(std::move(entry.frame));
-      return;
+      return cost_left + 1;
     }
     entry.frame->forget_history();
     // The receiver sees only this frame's stream.
@@ -135,7 +138,9 @@ void Packer::commit(Piece& piece, Bytes written, Workspace& work) {
       entry = {entry.id, {}, entry.frame->stream(), std::move(entry.frame)};
   }
   entry.weight = entry.frame->weight();
+  const std::size_t cost = entry.frame->cost();
   baselines_.add_sent(std::move(entry), work.pool(direction_));
+  return cost;
 }
 
 void Packer::acknowledge(SequenceNumber first, SequenceNumber last, Workspace& work) {

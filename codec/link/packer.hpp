@@ -42,7 +42,9 @@ class Packer {
   };
 
   void write_piece(Bytes datagram, bool is_last, Piece& piece, std::uint8_t* to, Workspace& work);
-  void commit(Piece& piece, Bytes written, Workspace& work);
+  /// Returns what the piece costs the receiver: more than `cost_left` if a kept one cannot be kept.
+  [[nodiscard]] std::size_t commit(Piece& piece, Bytes written, std::size_t cost_left,
+                                   Workspace& work);
 
   const Plan* plan_;
   const DirectionPlan* model_;

@@ -139,6 +139,7 @@ Part read_part(const MessageView& view) {
   part.text_column = view.u32(6);
   part.child = view.u32(7);
   part.cases = read_all(view, 8, max_fields, read_case);
+  std::ranges::stable_sort(part.cases, {}, &Case::number);
   part.counted = view.flag(9);
   part.length_part = view.u32(10, none);
   part.length_bits = view.u32(11);

@@ -2,6 +2,7 @@
 
 // A plan as the packet path reads it. `plan.proto` describes each member.
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -175,13 +176,14 @@ struct Part {
   std::uint32_t fixed_size = none;
   std::uint32_t reserve = 0;
   std::vector<Bits> bits;
-  std::vector<Case> cases;
+  std::vector<Case> cases;  ///< By number.
 
   [[nodiscard]] std::uint32_t child_for(Cell selector) const noexcept {
-    for (const Case& each : cases) {
-      if (each.number == selector) return each.child;
-    }
-    return child;
+    constexpr std::size_t few = 16;
+    auto found = cases.begin();
+    if (cases.size() > few) found = std::ranges::lower_bound(cases, selector, {}, &Case::number);
+    while (found != cases.end() && found->number < selector) ++found;
+    return found != cases.end() && found->number == selector ? found->child : child;
   }
 
   /// The zeros that a `pad` or `align` part has when its record has `used` bytes so far.

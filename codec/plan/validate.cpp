@@ -70,6 +70,12 @@ bool is_sound(const FieldCodec& codec) noexcept {
   return false;
 }
 
+void check_key(std::vector<std::uint32_t> lanes, const Node& node) {
+  std::ranges::sort(lanes);
+  require(lanes.empty() || lanes.back() < node.lane_count, "a key lane that is not there");
+  require(std::ranges::adjacent_find(lanes) == lanes.end(), "a key lane twice");
+}
+
 class NodeValidator {
  public:
   NodeValidator(const Plan& plan, const Node& node) : plan_(plan), node_(node) {}
@@ -81,8 +87,10 @@ class NodeValidator {
     check_lanes();
     for (const BoundCodec& codec : node_.codecs) check_codec(codec);
     for (const Child& child : node_.children) check_child(child);
-    for (const std::uint32_t lane : node_.stream_lanes) check_lane(lane);
-    require(node_.stream_lanes.size() <= node_.lane_count, "too many stream lanes");
+    check_key(node_.stream_lanes, node_);
+    std::size_t cases = 0;
+    for (const Embedding& each : node_.embeddings) cases += each.cases.size();
+    require(cases <= node_.children.size(), "more embedded types than children");
     if (node_.clock != none) check_lane(node_.clock);
     for (const Field& field : node_.fields) check_field(field);
     for (const Part& part : node_.parts) check_part(part);
@@ -170,10 +178,7 @@ class NodeValidator {
   void check_child(const Child& child) const {
     require(child.node < plan_.nodes.size(), "a node that is not there");
     check_lane(child.rows.column);
-    require(child.key_lanes.size() <= plan_.nodes[child.node].lane_count, "too many key lanes");
-    for (const std::uint32_t lane : child.key_lanes) {
-      require(lane < plan_.nodes[child.node].lane_count, "a key lane that is not there");
-    }
+    check_key(child.key_lanes, plan_.nodes[child.node]);
   }
 
   void check_use(std::uint32_t child, std::initializer_list<NodeKind> kinds) const {

@@ -185,6 +185,54 @@ BOOST_FIXTURE_TEST_CASE(guessing_moves_both_ends_to_wide_checks, Open) {
   BOOST_TEST(got.size() == 18U);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_lost_demand_for_wide_checks_is_made_again, Open) {
+  link.network.loss = 1;
+  for (int guess = 0; guess < 1100; ++guess) link.deliver(up, hex("20 000000"));
+  link.advance(1500ms);
+  link.network.loss = 0;
+  for (int n = 1; n <= 4; ++n) {
+    link.send(up, numbered(n));
+    link.advance(1200ms);
+  }
+  BOOST_TEST(got_by_server.size() >= 3U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_client_that_outruns_its_echoes_reopens_after_a_restart, Open) {
+  link.network.round_trip = 150ms;
+  link.restart(down);
+  const ByteBuffer datagram = numbered(1);
+  for (int tick = 0; tick < 2000; ++tick) {
+    link.send(up, datagram);
+    link.advance(2ms);
+  }
+  BOOST_TEST(got_by_server.size() > 750U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_client_that_sleeps_while_it_opens_keeps_its_queue, Fixture) {
+  link.send(up, numbered(1));
+  link.advance(60ms);
+  for (const Direction end : both_directions) link.jump_clock(end, 11s);
+  link.advance(1s);
+  BOOST_TEST(got_by_server.size() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_datagram_that_rounds_to_nothing_costs_no_other_in_its_packet) {
+  std::string fields;
+  std::string rules;
+  std::string full;
+  for (int i = 1; i <= 24; ++i) {
+    fields += fmt::format("float f{0} = {0}; ", i);
+    rules += fmt::format("f{}.max_error = 0.01\n", i);
+    full += fmt::format("f{}: 2 ", i);
+  }
+  const Game game = game_of("message M { " + fields + "}", rules);
+  std::vector<ByteBuffer> datagrams;
+  for (const char* text : {"f1: 0.001", full.c_str(), "f1: 0.001", "f2: 5", "f2: 5", "f2: 5"})
+    datagrams.push_back(encode(game, text));
+  Workspace work;
+  BOOST_CHECK_NO_THROW(check_round_trips(game.plan, down, datagrams, bounded_judge(game), work));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_stranger_gets_no_more_than_it_sent_and_no_link, Fixture) {
   Choices choices(1);
   std::size_t answered = 0;
@@ -301,6 +349,18 @@ BOOST_AUTO_TEST_CASE(small_frames_do_not_keep_the_room_of_larger_ones) {
     baselines.add_received({{packet, 0}, {}, 0, std::move(frame), weight}, pool);
   }
   BOOST_TEST(baselines.memory_used() < 4 * baselines.weight());
+}
+
+BOOST_AUTO_TEST_CASE(few_spare_frames_are_large) {
+  FramePool pool;
+  for (int i = 0; i < 100; ++i) {
+    auto frame = std::make_unique<Frame>();
+    frame->text.reserve(1 << 20);
+    pool.give(std::move(frame));
+  }
+  std::size_t held = 0;
+  for (int i = 0; i < 100; ++i) held += pool.take()->memory_used();
+  BOOST_TEST(held < 10U << 20);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

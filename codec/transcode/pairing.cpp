@@ -126,11 +126,13 @@ bool Pairing::pair_by_key(const Table& table, const Table& base,
   }
 
   keyed_rows_.clear();
-  const auto base_key = [&](std::uint32_t row) { return baseline_->hash_row(0, base, keys, row); };
+  base_keys_.resize(base.rows);
+  for (std::uint32_t row = 0; row < base.rows; ++row)
+    base_keys_[row] = baseline_->hash_row(0, base, keys, row);
   const auto search = [&](std::uint64_t key, const Group& group) {
     if (keyed_rows_.empty()) {
       for (std::uint32_t row = 0; row < base.rows; ++row)
-        keyed_rows_.push_back({base_key(row), row});
+        keyed_rows_.push_back({base_keys_[row], row});
       std::ranges::sort(keyed_rows_);
     }
     const auto found = std::ranges::lower_bound(keyed_rows_, KeyedRow{key, group.base_first});
@@ -146,7 +148,7 @@ bool Pairing::pair_by_key(const Table& table, const Table& base,
          ++row) {
       const std::uint64_t key = frame_->hash_row(0, table, keys, row);
       const bool in_step =
-          expected < group.base_first + group.base_count && base_key(expected) == key;
+          expected < group.base_first + group.base_count && base_keys_[expected] == key;
       const std::uint32_t pair = in_step ? expected : search(key, group);
       moved |= pair != rows_[row];
       rows_[row] = pair;

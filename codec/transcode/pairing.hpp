@@ -56,6 +56,7 @@ class Pairing {
   std::uint32_t* rows_ = nullptr;     ///< Those of the table last paired.
   std::vector<Group> groups_;
   std::vector<std::uint32_t> base_starts_;
+  std::vector<std::uint64_t> base_keys_;
   std::vector<KeyedRow> keyed_rows_;
   std::vector<Cell> aligned_cells_;
   ByteBuffer aligned_states_;

@@ -104,10 +104,10 @@ class Game:
 
 
 class Book:
-    """The vectors of one level. Answers come from the reference adapter unless they are given."""
+    """Vectors, each of the current `level`. Answers come from the reference adapter unless they are given."""
 
-    def __init__(self, level: str) -> None:
-        self.level = level
+    def __init__(self) -> None:
+        self.level = ""
         self.plans: dict[str, str] = {}
         self.vectors: list[dict[str, Any]] = []
         self.adapter = subprocess.Popen(
@@ -138,13 +138,14 @@ class Book:
         self.vectors[-1]["steps"].append([request, answer])
         return answer.split()
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, leave_out: set[str]) -> None:
         def entry(vector: dict[str, Any]) -> str:
             head = json.dumps({key: vector[key] for key in vector if key != "steps"})
             steps = ",\n  ".join(map(json.dumps, vector["steps"]))
             return f'{head[:-1]}, "steps": [\n  {steps}]}}'
 
-        vectors = ",\n".join(map(entry, self.vectors))
-        plans = json.dumps({name: plan for plan, name in self.plans.items()}, indent=0)
+        vectors = ",\n".join(entry(each) for each in self.vectors if each["name"] not in leave_out)
+        used = {name: plan for plan, name in self.plans.items() if f'@{name}"' in vectors}
+        plans = json.dumps(used, indent=0)
         path.write_text(f'{{"format_version": 1, "vectors": [\n{vectors}\n], "plans": {plans}}}\n')
         self.adapter.communicate()

@@ -1,10 +1,11 @@
 #!/usr/bin/python3
-"""Writes the golden vectors anew into a folder: make_vectors.py FOLDER
+"""Writes the cases that the golden vectors lack into a new file: make_vectors.py FILE
 
-It needs python3-protobuf and a release build. Committed vectors never change, so a new case goes
-into a new file of vectors/, and its checksum into vectors/SHA256SUMS.
+It needs python3-protobuf and a release build. Committed vectors never change, so the file goes
+into vectors/, and its checksum into vectors/SHA256SUMS.
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import datagrams
 import rejections
 import sessions
 import values
-from book import Book
+from book import ROOT, Book
 
 LEVELS = {"value": values, "datagram": datagrams, "session": sessions, "reject": rejections}
 
-for level, module in LEVELS.items():
-    book = Book(level)
+book = Book()
+for book.level, module in LEVELS.items():
     module.write(book)
-    book.write(Path(sys.argv[1]) / f"{level}.json")
+listed = (ROOT / "vectors/SHA256SUMS").read_text().split()[1::2]
+files = [json.loads((ROOT / "vectors" / name).read_text()) for name in listed]
+book.write(Path(sys.argv[1]), {vector["name"] for file in files for vector in file["vectors"]})

@@ -31,6 +31,7 @@ BROKEN_PLANS = {
     "nan_weight": ("PLAN-4", put("nodes.1.lanes.0.predictor.sibling_rate", math.nan)),
     "column": ("PLAN-4", put("nodes.1.fields.0.column", 99)),
     "tag_order": ("PLAN-4", put("nodes.1.fields.1.tag", 8)),
+    "key_twice": ("PLAN-4", lambda plan: plan.nodes[1].stream_lanes.extend([0, 0])),
     "step": ("PLAN-5", put("nodes.1.codecs.0.step", 0)),
     "codec_shape": ("PLAN-5", put("nodes.1.codecs.0.code_cells", 2)),
     "root": ("PLAN-6", put("to_client.root", 9)),
@@ -49,6 +50,14 @@ def write_plans(book: Book, game: Game) -> None:
         plan = game.plan()
         change(plan)
         assert book.load(sealed(plan)) == "rejected", name
+
+    rules = "b = { type_from = 't', types = { 1 = 'M' } }"
+    plan = Game("message M { uint32 t = 1; bytes b = 2; }", rules).plan()
+    cases = next(node for node in plan.nodes if node.name == "M").fields[1].cases
+    book.start("plan_cases", "PLAN-4", "a plan that is slow to run")
+    for answer in ("ok", "rejected"):
+        cases.add(number=1 + len(cases), child=cases[0].child)
+        assert book.load(sealed(plan)) == answer
 
 
 def write_bodies(book: Book, game: Game) -> None:

@@ -246,6 +246,38 @@ def write_link(book: Book) -> None:
     session.settle()
     session.play(numbered(1, 4))
 
+    session = start("lost_demand", "PACKET-WIDE", "a link that one lost packet wedges").open()
+    for guess in range(1024):
+        session.call("receive", "server", bytes([5, 0, 0, 0]))
+    session.wait(0)
+    session.take()
+    for delivered in (0, 1):
+        session.call("send", "client", *numbered(1, 1))
+        assert len(session.deliver(session.take())) == delivered
+        for pause in (999999, 1):
+            session.wait(pause)
+        session.settle()
+
+    session = start("stall", "CLIENT-STALL CLIENT-POLL", "a client that never gives up").open()
+    for count in (63, 64):
+        for datagram in numbered(1, count):
+            session.call("send", "client", datagram)
+        for pause in (1999999, 1):
+            session.take()
+            session.wait(pause)
+        assert any(packet[0] == 0xF2 for _, packet in session.flying) == (count == 64)
+        session.call("send", "server", b"")
+        session.settle()
+
+    for name, polls in (("lapse_by_welcome", False), ("lapse_by_poll", True)):
+        session = start(name, "CLIENT-LAPSE", "a queue that is sent under an expired cookie")
+        session.call("send", "client", *numbered(1, 1))
+        session.deliver(session.take())
+        session.now += 8200000
+        if polls:
+            session.wait(0)
+        assert [got for _ in range(4) for got in session.deliver(session.take())] == numbered(1, 1)
+
     book.start("fetching", "FETCH-ASK FETCH-SERVE", "a gap while the plan changes", game.file)
     session = Session(book, client_plans="")
     session.call("send", "client", b"raw")
@@ -253,6 +285,14 @@ def write_link(book: Book) -> None:
         session.deliver([packet for n, packet in enumerate(session.take()) if n != 3])
         session.wait(150000)
         session.call("send", "server", *numbered(step, 1))
+
+    fields = range(1, 25)
+    floats = "message M { " + " ".join(f"float f{n} = {n};" for n in fields) + " }"
+    game = Game(floats, "\n".join(f"f{n}.step = 0.02" for n in fields))
+    session = start("rounds_to_nothing", "PIECE-PACK", "a piece that costs its neighbours").open()
+    texts = ["f1: 0.001", " ".join(f"f{n}: 2" for n in fields), "f1: 0.001", "f2: 5"]
+    session.call("send", "server", *map(game.encode, texts))
+    assert len(session.deliver(session.take())) == 4
 
     top = "to_client = { message = 'M', baseline_kib = 2 }"
     game = Game(proto, "source.stream = true", top)
