@@ -160,6 +160,42 @@ BOOST_AUTO_TEST_CASE(lossy_rules_are_refused_under_a_checksum_and_where_messages
   BOOST_CHECK_THROW(game.train({segment("00", "0d00")}), InputError);
 }
 
+BOOST_AUTO_TEST_CASE(a_rule_reaches_the_messages_within_bytes_beneath_it) {
+  const auto x_under = [](const std::string& rule) {
+    Rig rig(
+        game_of("message P { float x = 1; } message E { uint32 t = 1; bytes b = 2; float y = 3; } "
+                "message M { E e = 1; }",
+                "e = { " + rule +
+                    " }\n[fields.E]\nb = { type_from = 't', types = { 1 = 'P' } "
+                    "}\n[fields.P]\nx.step = 1"));
+    const ByteBuffer got = rig.carry(hex("0a09 0801 1205 0d cdcca43f"));  // x is 1.2875.
+    return load<float>(&got[got.size() - 4]);
+  };
+  BOOST_TEST(x_under("") == 1);
+  BOOST_TEST(x_under("step = 0.25") == 1.25);
+  BOOST_TEST(x_under("codec = 'exact'") == 1.2875F);
+}
+
+BOOST_AUTO_TEST_CASE(a_rule_for_one_inner_field_does_not_loosen_another) {
+  Rig rig(game_of(
+      "message V { float x = 1; float y = 2; } message E { V v = 1; } message M { E e = 1; }",
+      "e.v.x.step = 1\n[fields.E]\nv = { step = 10, y = { step = 0.5 } }"));
+  CHECK_SAME(rig.carry("e { v { x: 1.25 y: 3.5 } }"), encode(rig.game, "e { v { x: 1 y: 3.5 } }"));
+}
+
+BOOST_AUTO_TEST_CASE(each_of_many_cases_leads_to_its_own_message) {
+  std::string cases;
+  for (int type = 1; type < 200; type += 2) cases += fmt::format("{} = 'M', ", type);
+  Rig rig({"syntax = 'proto3'; message M { float x = 1; }",
+           "fields.M.x.step = 1\nto_client.framing = [{ field = 't', type = 'u8' }, "
+           "{ switch = 't', cases = { " +
+               cases + "255 = 'M' } }]",
+           "M"});
+  for (std::uint8_t type = 0; type < 200; ++type)
+    CHECK_SAME(rig.carry(ByteBuffer{type} + hex("0d 0000a03f")),
+               ByteBuffer{type} + hex(type % 2 == 0 ? "0d 0000a03f" : "0d 0000803f"));
+}
+
 BOOST_AUTO_TEST_CASE(no_rule_rounds_the_field_that_tells_a_type) {
   CHECK_HAS(error_of("message M { uint32 t = 1; uint32 n = 2; bytes b = 3; }",
                      "to_client.message = 'M'\n[fields.M]\ng = { step = 10, parts = ['t', 'n'] }\n"

@@ -28,6 +28,14 @@ const Rule* find_rule(const FieldRules* rules, const FieldType& type) {
 
 bool is_any(const MessageType& message) { return message.full_name() == "google.protobuf.Any"; }
 
+/// The rule that lists the messages which a field's bytes may hold. An `Any` has it from its
+/// holder.
+std::optional<Setting> types_in(const FieldType& type, const Rule* own, const Rule* holder) {
+  const Rule* const rule = is_any(*type.containing_type()) && type.number() == 2 ? holder : own;
+  if (rule == nullptr || !rule->setting.has("types")) return std::nullopt;
+  return rule->setting;
+}
+
 bool names_fields(const Rule* rule) {
   return rule != nullptr &&
          (rule->is_joint() || !rule->beneath.fields.empty() || !rule->beneath.groups.empty());
@@ -132,8 +140,10 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
   const Rule* const outer =
       is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
   const Rule* const own = find_rule(profile_.rules_for(level.message), type);
-  const bool is_message = type.message_type() != nullptr;
-  const bool is_shielded = level.scope.is_shielded && !is_text(type);
+  const Rule* const structure = outer != nullptr && !is_map_value ? outer : own;
+  const bool is_message =
+      type.message_type() != nullptr || types_in(type, structure, holder).has_value();
+  const bool is_shielded = level.scope.is_shielded && (is_message || !is_text(type));
   const auto has_coding = [](const Rule* rule) {
     return rule != nullptr && (rule->coding != Coding::unstated || rule->is_joint());
   };
@@ -144,7 +154,7 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
        (inherited->coding == Coding::unstated ? is_real(type) : reaches(inherited->coding, type)));
 
   const Rule* const own_value = is_shielded ? nullptr : own;
-  ValueRules rules{own_value, own_value, outer != nullptr && !is_map_value ? outer : own};
+  ValueRules rules{own_value, own_value, structure};
   if (is_reached && has_coding(inherited)) rules.coding = inherited;
   if (is_reached &&
       (has_common(inherited) || (own != nullptr && own->is_joint() && rules.coding != own)))
@@ -176,8 +186,11 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
   } else if (says_more(own) && (rules.coding == own || own->setting.has("types"))) {
     scope.holder = own;
   }
-  scope.is_shielded |=
-      scope.holder != own && (names_fields(own) || (own != nullptr && type.is_map()));
+  if (scope.holder != own && (names_fields(own) || (own != nullptr && type.is_map()))) {
+    // Its exceptions are gone, so the rest of it must not reach what they named.
+    scope.is_shielded = true;
+    if (scope.inherited == own && names_fields(own)) scope.inherited = nullptr;
+  }
   if (type.is_map() && scope.holder != nullptr && scope.inherited == scope.holder)
     scope.inherited = nullptr;
   return {rules, scope};
@@ -258,15 +271,14 @@ void MessageCompiler::add_joint(Level& level, const Rule& rule, const std::strin
 void MessageCompiler::add_field(Level& level, const FieldType& type, pb::Field& field) {
   const auto [rules, scope] = rules_for(level, type);
   const std::string name = level.name + "." + name_of(type);
-  const Rule* const envelope =
-      is_any(level.message) && type.number() == 2 ? level.scope.holder : rules.structure;
   const std::uint32_t first_lane = level.builder.lane_count();
   if (type.is_repeated()) {
     add_repeated(level, type, name, rules, scope, field);
   } else if (type.message_type() != nullptr) {
     add_message(level, type, name, scope, field);
-  } else if (envelope != nullptr && envelope->setting.has("types")) {
-    add_embedded(level, type, name, envelope->setting, field);
+  } else if (const auto envelope = types_in(type, rules.structure, level.scope.holder)) {
+    add_embedded(level, type, name, *envelope, {scope.inherited, nullptr, scope.is_shielded},
+                 field);
   } else {
     level.values.compile(type, name, rules, add_presence(level, type, field), field);
   }
@@ -277,7 +289,8 @@ void MessageCompiler::add_field(Level& level, const FieldType& type, pb::Field& 
     stream->fail("this message is too large to be a key; mark fields within it");
   for (std::uint32_t lane = first_lane; lane < level.builder.lane_count(); ++lane) {
     if (level.builder.lane(lane).period() != 0) stream->fail("an angle cannot be a stream's key");
-    if (is_within(level.builder.lane(lane).name(), name))
+    if (is_within(level.builder.lane(lane).name(), name) &&
+        std::ranges::count(level.builder.node().stream_lanes(), lane) == 0)
       level.builder.node().add_stream_lanes(lane);
   }
 }
@@ -371,7 +384,7 @@ std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std
 }
 
 void MessageCompiler::add_embedded(Level& level, const FieldType& type, const std::string& name,
-                                   const Setting& rule, pb::Field& field) {
+                                   const Setting& rule, Scope scope, pb::Field& field) {
   const bool by_url = is_any(level.message);
   const FieldType* selector = level.message.FindFieldByNumber(1);
   if (!by_url) {
@@ -413,7 +426,7 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
     if (!seen.emplace(added.number(), added.type_name()).second)
       each.fail("this type is listed twice; keep one");
     ++flag.match;
-    added.set_child(builder.add_child(name, node_for(message), flag, true));
+    added.set_child(builder.add_child(name, node_for(message, scope), flag, true));
   }
 }
 

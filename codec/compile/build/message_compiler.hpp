@@ -70,7 +70,7 @@ class MessageCompiler {
   void add_repeated(Level& level, const FieldType& type, const std::string& name,
                     const ValueRules& rules, Scope scope, pb::Field& field);
   void add_embedded(Level& level, const FieldType& type, const std::string& name,
-                    const Setting& rule, pb::Field& field);
+                    const Setting& rule, Scope scope, pb::Field& field);
   [[nodiscard]] std::uint32_t add_element_node(const FieldType& type, const std::string& name,
                                                const ValueRules& rules);
   [[nodiscard]] static Flag add_presence(Level& level, const FieldType& type, pb::Field& field);

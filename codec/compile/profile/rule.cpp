@@ -34,7 +34,7 @@ const std::vector<CodingKeys>& codings() {
       {"quaternion_euler", {"max_angle", "bits"}},
       {"quaternion_axis", {"max_angle", "bits", "axis"}},
       {"", {"min", "max", "step", "max_error", "bits", "clamp"}},
-      {"", {"max_relative_error", "min", "max", "clamp"}},
+      {"", {"max_relative_error", "min", "max"}},
   };
   return all;
 }
