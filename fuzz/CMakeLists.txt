@@ -3,8 +3,9 @@ if(NOT TIGHTWIRE_TESTS AND NOT TIGHTWIRE_LIBFUZZER)
 endif()
 
 add_library(tightwire_fuzz_targets STATIC
-  targets/codec_targets.cpp targets/file_targets.cpp targets/games.cpp targets/relay_target.cpp
-  targets/session_target.cpp targets/targets.cpp)
+  targets/codec_targets.cpp targets/compiler_targets.cpp targets/datagram_targets.cpp
+  targets/file_targets.cpp targets/games.cpp targets/relay_target.cpp targets/session_target.cpp
+  targets/targets.cpp)
 target_link_libraries(tightwire_fuzz_targets PUBLIC tightwire_tools)
 target_compile_options(tightwire_fuzz_targets PRIVATE ${off_the_packet_path})
 

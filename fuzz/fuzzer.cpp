@@ -100,7 +100,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) try {
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
-  std::exit(2);
+  const bool is_bad_usage = dynamic_cast<const tightwire::InputError*>(&error) != nullptr;
+  std::exit(is_bad_usage ? 2 : 1);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {

@@ -4,68 +4,31 @@
 
 #include <algorithm>
 
+#include "codec/compile/build/message_compiler.hpp"
+
 namespace tightwire {
 namespace {
 
 using google::protobuf::Message;
-using Element = std::pair<const FieldType*, int>;  ///< A field, and an element's index or -1.
 
-/// Calls `visit(get, get_repeated, set, set_repeated)` with the accessors for a numeric field.
-auto with_accessors(const FieldType& type, auto visit) {
-  using R = google::protobuf::Reflection;
-  switch (type.cpp_type()) {
-    case FieldType::CPPTYPE_FLOAT:
-      return visit(&R::GetFloat, &R::GetRepeatedFloat, &R::SetFloat, &R::SetRepeatedFloat);
-    case FieldType::CPPTYPE_DOUBLE:
-      return visit(&R::GetDouble, &R::GetRepeatedDouble, &R::SetDouble, &R::SetRepeatedDouble);
-    case FieldType::CPPTYPE_INT32:
-      return visit(&R::GetInt32, &R::GetRepeatedInt32, &R::SetInt32, &R::SetRepeatedInt32);
-    case FieldType::CPPTYPE_INT64:
-      return visit(&R::GetInt64, &R::GetRepeatedInt64, &R::SetInt64, &R::SetRepeatedInt64);
-    case FieldType::CPPTYPE_UINT32:
-      return visit(&R::GetUInt32, &R::GetRepeatedUInt32, &R::SetUInt32, &R::SetRepeatedUInt32);
-    case FieldType::CPPTYPE_UINT64:
-      return visit(&R::GetUInt64, &R::GetRepeatedUInt64, &R::SetUInt64, &R::SetRepeatedUInt64);
-    case FieldType::CPPTYPE_BOOL:
-      return visit(&R::GetBool, &R::GetRepeatedBool, &R::SetBool, &R::SetRepeatedBool);
-    default:
-      return visit(&R::GetEnumValue, &R::GetRepeatedEnumValue, &R::SetEnumValue,
-                   &R::SetRepeatedEnumValue);
-  }
-}
-
-Number number_of(const Message& message, Element part) {
-  return with_accessors(
-      *part.first, [&](auto get, auto get_repeated, auto /*set*/, auto /*set_repeated*/) {
-        const auto* reflection = message.GetReflection();
-        const auto value = part.second < 0
-                               ? (reflection->*get)(message, part.first)
-                               : (reflection->*get_repeated)(message, part.first, part.second);
-        Number number{static_cast<long double>(value), 0};
-        std::memcpy(&number.bits, &value, sizeof value);
-        return number;
-      });
-}
-
-void copy_number(const Message& from, Message& to, Element part) {
-  with_accessors(*part.first, [&](auto get, auto get_repeated, auto set, auto set_repeated) {
-    const auto* reflection = from.GetReflection();
-    if (part.second < 0) {
-      (reflection->*set)(&to, part.first, (reflection->*get)(from, part.first));
-    } else {
-      (reflection->*set_repeated)(&to, part.first, part.second,
-                                  (reflection->*get_repeated)(from, part.first, part.second));
+/// The type that a message says its envelope holds, or null if the rule does not list it.
+const MessageType* enclosed_type(const Message& message, const Setting& rule,
+                                 const Schema& schema) {
+  const std::optional<Setting> from = rule.find("type_from");
+  const FieldType& selector =
+      field_named(*message.GetDescriptor(), from ? from->text() : "type_url", {});
+  const auto last_name = [](const std::string& url) { return url.substr(url.rfind('/') + 1); };
+  const auto is_chosen = [&](const Setting& each) {
+    if (is_text(selector)) {
+      return last_name(message.GetReflection()->GetString(message, &selector)) ==
+             last_name(from ? each.key() : each.text());
     }
-  });
-}
-
-/// The codec that makes a column's value lossy, if any does.
-const BoundCodec* codec_of(const Node& node, const Field& field) {
-  if (field.kind > FieldKind::fixed64) return nullptr;
-  for (const BoundCodec& bound : node.codecs) {
-    if (bound.codec.kind != CodecKind::common &&
-        field.column - bound.value_column < bound.codec.value_cells)
-      return &bound;
+    return number_of(message, {&selector, -1}).value ==
+           static_cast<std::int64_t>(read_case_number(each, selector.enum_type()));
+  };
+  const Setting types = rule.need("types", "");
+  for (const Setting& each : from ? types.entries() : types.items()) {
+    if (is_chosen(each)) return &schema.message(each.text(), {});
   }
   return nullptr;
 }
@@ -97,85 +60,111 @@ std::string canonical_form(const Message& message) {
 
 }  // namespace
 
-Fidelity::Fidelity(const Plan& plan, const MessageType& message)
-    : plan_(plan),
-      root_(*std::ranges::find(plan.nodes, message.full_name(), &Node::name)),
-      sent_(factory_.GetPrototype(&message)->New()),
-      got_(sent_->New()) {}
-
 std::string Fidelity::compare(Bytes sent, Bytes got) {
-  if (std::ranges::equal(sent, got)) return "";
-  // What libprotobuf refuses, such as bad UTF-8, the game refuses too, whatever became of its
-  // numbers.
-  const bool is_valid = sent_->ParsePartialFromArray(sent.data(), static_cast<int>(sent.size()));
-  if (is_valid != got_->ParsePartialFromArray(got.data(), static_cast<int>(got.size())))
-    return "only one of the two parses";
-  if (!is_valid) return "";
   fault_.clear();
-  undo_loss(*sent_, *got_, {&root_, root_.fields.data()});
-  if (fault_.empty() && canonical_form(*sent_) != canonical_form(*got_))
-    fault_ = "a field without a lossy rule differs";
+  compare(root_, sent, got, {profile_, root_});
   return fault_;
 }
 
-void Fidelity::undo_loss(const Message& sent, Message& got, Place place) {
-  const MessageType& message = *sent.GetDescriptor();
-  std::map<const BoundCodec*, std::map<std::uint32_t, Element>> parts;
-  for (const Field* field = place.fields; field->kind != FieldKind::end; ++field) {
-    const auto number = static_cast<int>(field->tag >> 3);
-    const FieldType* type = message.FindFieldByNumber(number);
-    if (type == nullptr) type = message.file()->pool()->FindExtensionByNumber(&message, number);
-    if (field->kind == FieldKind::inlined) {
-      undo_nested(sent, got, *type, {place.node, &place.node->fields[field->nested]});
-    } else if (field->kind > FieldKind::inlined && field->kind != FieldKind::embedded) {
-      const Node& child = plan_.nodes[place.node->children[field->child].node];
-      undo_nested(sent, got, *type, {&child, child.fields.data()});
-    } else if (const BoundCodec* bound = codec_of(*place.node, *field)) {
-      parts[bound][field->column] = {type, -1};
-    }
-  }
-  for (const auto& [bound, by_column] : parts) undo_numbers(sent, got, *bound, by_column);
+void Fidelity::compare(const MessageType& type, Bytes sent, Bytes got, const StatedRules& rules) {
+  if (std::ranges::equal(sent, got)) return;
+  const auto parse = [&](Bytes bytes) {
+    std::unique_ptr<Message> message(factory_.GetPrototype(&type)->New());
+    if (!message->ParsePartialFromArray(bytes.data(), static_cast<int>(bytes.size())))
+      message.reset();
+    return message;
+  };
+  const std::array messages{parse(sent), parse(got)};
+  // What libprotobuf refuses, such as bad UTF-8, the game refuses too, whatever became of its
+  // numbers.
+  if (!messages[0] != !messages[1]) fault_ = "only one of the two parses";
+  if (!messages[0] || !messages[1]) return;
+  undo_loss(*messages[0], *messages[1], rules);
+  if (fault_.empty() && canonical_form(*messages[0]) != canonical_form(*messages[1]))
+    fault_ = "a field without a lossy rule differs";
 }
 
-void Fidelity::undo_nested(const Message& sent, Message& got, const FieldType& type, Place place) {
+void Fidelity::undo_loss(const Message& sent, Message& got, const StatedRules& rules) {
+  std::map<const Rule*, std::vector<Element>> quaternions;
+  for (const FieldType* field : fields_of(*sent.GetDescriptor())) {
+    if (field->type() == FieldType::TYPE_MESSAGE) undo_nested(sent, got, *field, rules);
+    if (field->type() == FieldType::TYPE_BYTES) undo_envelope(sent, got, *field, rules);
+    if (!is_real(*field) && !is_integer(*field)) continue;
+    const StatedRules::Found found = rules.for_number(*field);
+    if (found.rule == nullptr) continue;
+    if (field->is_repeated()) {
+      undo_list(sent, got, *field, found);
+    } else if (is_quaternion(found.rule->coding)) {
+      std::vector<Element>& parts = quaternions[found.rule];
+      parts.emplace_back(field, -1);
+      if (parts.size() == 4) undo_numbers(sent, got, found, 0, parts);
+    } else {
+      const std::vector<std::string>& parts = found.rule->parts;
+      undo_numbers(sent, got, found, std::ranges::find(parts, name_of(*field)) - parts.begin(),
+                   std::array{Element{field, -1}});
+    }
+  }
+}
+
+void Fidelity::undo_nested(const Message& sent, Message& got, const FieldType& field,
+                           const StatedRules& rules) {
   const auto* reflection = sent.GetReflection();
-  if (!type.is_repeated()) {
-    if (reflection->HasField(sent, &type) && reflection->HasField(got, &type)) {
-      undo_loss(reflection->GetMessage(sent, &type), *reflection->MutableMessage(&got, &type),
-                place);
-    }
-    return;
-  }
-  const int count = std::min(reflection->FieldSize(sent, &type), reflection->FieldSize(got, &type));
-  if (type.message_type() != nullptr) {
+  const auto inner = [&] { return rules.within(field, *field.message_type()); };
+  if (field.is_repeated()) {
+    const int count =
+        std::min(reflection->FieldSize(sent, &field), reflection->FieldSize(got, &field));
     for (int i = 0; i < count; ++i)
-      undo_loss(reflection->GetRepeatedMessage(sent, &type, i),
-                *reflection->MutableRepeatedMessage(&got, &type, i), place);
-    return;
-  }
-  const int group = static_cast<int>(place.fields->following);
-  for (int first = 0; first + group <= count; first += group) {
-    std::map<const BoundCodec*, std::map<std::uint32_t, Element>> parts;
-    for (int i = 0; i < group; ++i) {
-      if (const BoundCodec* bound = codec_of(*place.node, place.fields[i]))
-        parts[bound][place.fields[i].column] = {&type, first + i};
-    }
-    for (const auto& [bound, by_column] : parts) undo_numbers(sent, got, *bound, by_column);
+      undo_loss(reflection->GetRepeatedMessage(sent, &field, i),
+                *reflection->MutableRepeatedMessage(&got, &field, i), inner());
+  } else if (reflection->HasField(sent, &field) && reflection->HasField(got, &field)) {
+    undo_loss(reflection->GetMessage(sent, &field), *reflection->MutableMessage(&got, &field),
+              inner());
   }
 }
 
-void Fidelity::undo_numbers(const Message& sent, Message& got, const BoundCodec& bound,
-                            const std::map<std::uint32_t, Element>& parts) {
+void Fidelity::undo_envelope(const Message& sent, Message& got, const FieldType& field,
+                             const StatedRules& rules) {
+  const Rule* const rule = rules.for_envelope(field);
+  const MessageType* const type =
+      rule != nullptr ? enclosed_type(sent, rule->setting, profile_.schema) : nullptr;
+  if (type == nullptr) return;
+  const auto* reflection = sent.GetReflection();
+  const std::array bytes{reflection->GetString(sent, &field), reflection->GetString(got, &field)};
+  compare(*type, as_bytes(bytes[0]), as_bytes(bytes[1]), rules.within(field, *type));
+  if (bytes[0] != bytes[1]) reflection->SetString(&got, &field, bytes[0]);
+}
+
+void Fidelity::undo_list(const Message& sent, Message& got, const FieldType& field,
+                         const StatedRules::Found& found) {
+  const auto* reflection = sent.GetReflection();
+  const int count =
+      std::min(reflection->FieldSize(sent, &field), reflection->FieldSize(got, &field));
+  const int together = is_quaternion(found.rule->coding) ? 4 : 1;
+  const std::size_t group = std::max<std::size_t>(1, found.rule->parts.size());
+  for (int first = 0; first + together <= count; first += together) {
+    std::vector<Element> parts;
+    for (int i = first; i < first + together; ++i) parts.emplace_back(&field, i);
+    undo_numbers(sent, got, found, static_cast<std::size_t>(first) % group, parts);
+  }
+}
+
+void Fidelity::undo_numbers(const Message& sent, Message& got, const StatedRules::Found& found,
+                            std::size_t place, std::span<const Element> parts) {
+  const auto [bound, is_new] = bounds_.try_emplace({found.rule, parts[0].first, place, found.name});
+  if (is_new) {
+    bound->second = stated_bound(*found.rule, *parts[0].first, place);
+    bound->second.name = found.name;
+  }
   std::vector<Number> before;
   std::vector<Number> after;
-  for (const auto& [column, part] : parts) {
+  for (const Element& part : parts) {
     before.push_back(number_of(sent, part));
     after.push_back(number_of(got, part));
   }
-  const std::string fault = errors.judge(bound, before, after);
+  const std::string fault = errors.judge(bound->second, before, after);
   if (!fault.empty()) fault_ = fault;
-  for (const auto& [column, part] : parts) {
-    if (number_of(sent, part).bits != number_of(got, part).bits) copy_number(sent, got, part);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (before[i].bits != after[i].bits) copy_number(sent, got, parts[i]);
   }
 }
 

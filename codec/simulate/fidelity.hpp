@@ -4,16 +4,18 @@
 
 #include <map>
 
-#include "codec/compile/profile/schema.hpp"
-#include "codec/simulate/error_log.hpp"
+#include "codec/simulate/reflected_numbers.hpp"
+#include "codec/simulate/stated_rules.hpp"
 
 namespace tightwire {
 
-/// Judges deliveries with libprotobuf, so it shares no parsing with the codec.
+/// Judges deliveries by libprotobuf and the profile's own words. It never sees the plan, so it
+/// shares no parsing with the codec and no choice of rule with the compiler.
 class Fidelity {
  public:
-  /// For whole messages of one type. The plan says which fields are lossy, and by how much.
-  Fidelity(const Plan& plan, const MessageType& message);
+  /// For whole messages of one type.
+  Fidelity(const Profile& profile, const MessageType& message)
+      : profile_(profile), root_(message) {}
 
   /// Empty if `got` is `sent` but for lossy fields within their bounds. Otherwise what is wrong.
   [[nodiscard]] std::string compare(Bytes sent, Bytes got);
@@ -23,21 +25,23 @@ class Fidelity {
  private:
   using Message = google::protobuf::Message;
 
-  /// The fields of a message within a node.
-  struct Place {
-    const Node* node;
-    const Field* fields;
-  };
+  void compare(const MessageType& type, Bytes sent, Bytes got, const StatedRules& rules);
 
-  void undo_loss(const Message& sent, Message& got, Place place);
-  void undo_nested(const Message& sent, Message& got, const FieldType& type, Place place);
-  void undo_numbers(const Message& sent, Message& got, const BoundCodec& bound,
-                    const std::map<std::uint32_t, std::pair<const FieldType*, int>>& parts);
+  /// Each of these puts the sent values back into `got`, where they have passed.
+  void undo_loss(const Message& sent, Message& got, const StatedRules& rules);
+  void undo_nested(const Message& sent, Message& got, const FieldType& field,
+                   const StatedRules& rules);
+  void undo_envelope(const Message& sent, Message& got, const FieldType& field,
+                     const StatedRules& rules);
+  void undo_list(const Message& sent, Message& got, const FieldType& field,
+                 const StatedRules::Found& found);
+  void undo_numbers(const Message& sent, Message& got, const StatedRules::Found& found,
+                    std::size_t place, std::span<const Element> parts);
 
-  const Plan& plan_;
-  const Node& root_;
+  const Profile& profile_;
+  const MessageType& root_;
   google::protobuf::DynamicMessageFactory factory_;
-  std::unique_ptr<Message> sent_, got_;
+  std::map<std::tuple<const Rule*, const FieldType*, std::size_t, std::string>, BoundCodec> bounds_;
   std::string fault_;
 };
 

@@ -27,11 +27,15 @@ using Judge = std::function<std::string(Bytes sent, Bytes got)>;
 
 [[nodiscard]] Judge exact_judge();
 
-/// Lossy fields must be within their bounds, and all else the same, by libprotobuf.
+/// Lossy fields must be within their bounds, and all else the same, by libprotobuf and the profile.
 [[nodiscard]] Judge bounded_judge(const Game& game);
 
+/// The same by the plan's own bounds and scanner, where there is no profile.
+[[nodiscard]] Judge plan_judge(const Plan& plan, Direction direction);
+
 /// Carries the datagrams over a clean link. Each must arrive once, in order and faithful; grow by
-/// no more than the stated bytes; and be as faithful after a second link. Returns the packets.
+/// no more than the stated bytes; and be as faithful in a batch, and after a second link. Returns
+/// the packets.
 std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan,
                                           Direction direction,
                                           std::span<const ByteBuffer> datagrams, const Judge& judge,
@@ -42,9 +46,17 @@ std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& pla
 void check_hostile_peer(const std::shared_ptr<const Plan>& plan, Direction direction,
                         std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work);
 
+/// Trains a game on its own traffic. The plan must hold none of that traffic's tokens or strings.
+void check_training(Game& game, Choices& choices, std::size_t datagrams);
+
+/// What a plan makes of the datagrams, less any that it would change again.
+[[nodiscard]] std::vector<ByteBuffer> settled_by(const std::shared_ptr<const Plan>& plan,
+                                                 std::span<const ByteBuffer> datagrams,
+                                                 Workspace& work);
+
 /// Sends the datagrams both ways through any mix of loss, reordering, duplication, corruption,
-/// outages and restarts. What arrives must be exact and new, and a calm network must deliver again.
-/// The plans must be lossless.
+/// guessing, outages, restarts and clock jumps. What arrives must be exact and new, and a calm
+/// network must deliver again. Under a lossy plan the datagrams must be settled.
 void check_rough_link(const PlanList& client_plans, const PlanList& server_plans,
                       std::span<const ByteBuffer> datagrams, Choices& choices, Workspace& work);
 

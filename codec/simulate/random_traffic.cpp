@@ -33,6 +33,7 @@ double awkward_real(Choices& choices) {
 
 ByteBuffer RandomTraffic::next() {
   ++tick_;
+  is_faint_ = choices_.one_in(12);
   std::vector<ByteBuffer> messages(1 + choices_.below(game_.framing.most_messages()));
   for (std::size_t i = 0; i < messages.size(); ++i) {
     budget_ = most_values_in_a_message;
@@ -80,8 +81,8 @@ std::string RandomTraffic::value(const FieldType& field, std::uint64_t place,
   const bool jumps = choices_.one_in(40);
   std::uint64_t integer =
       trait(place, 2) % 3 + (trait(place, 3) % 2 == 0 ? 0 : trait(place, 2) % 100 + pace * tick_);
-  if (field.cpp_type() == FieldType::CPPTYPE_UINT64 && pace == 7)
-    integer = trait(place, 20 + choices_.below(3));
+  if ((field.cpp_type() == FieldType::CPPTYPE_UINT64 && pace == 7) || trait(place, 17) % 12 == 0)
+    integer = *tokens_.insert(trait(place, 20 + choices_.below(1 + pace % 5))).first;
   if (jumps)
     integer =
         choices_.one_in(2)
@@ -92,6 +93,7 @@ std::string RandomTraffic::value(const FieldType& field, std::uint64_t place,
                  : static_cast<double>(trait(place, 4) % 20000 + pace * tick_ * 37) /
                            (trait(place, 5) % 2 == 0 ? 100 : 19999) -
                        static_cast<double>(trait(place, 6) % 2);
+  if (is_faint_) *real /= 1e6;
   switch (field.type()) {
     case FieldType::TYPE_FLOAT: return fixed(static_cast<float>(*real));
     case FieldType::TYPE_DOUBLE: return fixed(*real);
@@ -109,6 +111,7 @@ std::string RandomTraffic::value(const FieldType& field, std::uint64_t place,
     case FieldType::TYPE_STRING:
     case FieldType::TYPE_BYTES: {
       std::string text = integer == 1 ? "ab" : "name " + std::to_string(integer % 7);
+      if (field.name() == "type_url") text = integer % 8 == 7 ? "a/M1" : "a/Inner";
       if (jumps) text = std::string(choices_.below(200), 'x');
       return varint(text.size()) + text;
     }
@@ -118,8 +121,13 @@ std::string RandomTraffic::value(const FieldType& field, std::uint64_t place,
 
 void RandomTraffic::add_field(const FieldType& field, std::uint64_t place, std::size_t depth,
                               std::vector<std::string>& fields) {
-  const bool is_message = field.message_type() != nullptr;
-  const bool is_absent = (trait(place, 7) % 6 == 0) != choices_.one_in(25);
+  const bool is_envelope = field.name() == "payload" || field.containing_type()->name() == "Any";
+  const MessageType* const held = is_envelope && field.type() == FieldType::TYPE_BYTES
+                                      ? game_.root->file()->FindMessageTypeByName("Inner")
+                                      : field.message_type();
+  const bool is_message = held != nullptr;
+  const bool is_absent =
+      ((trait(place, 7) % 6 == 0) != choices_.one_in(25)) || (is_faint_ && !is_real(field));
   if (is_absent || budget_ == 0 || (is_message && depth == deepest)) return;
   std::vector<std::uint64_t> elements{place};
   if (field.is_repeated()) {
@@ -141,7 +149,7 @@ void RandomTraffic::add_field(const FieldType& field, std::uint64_t place, std::
   for (std::size_t i = 0; i < elements.size() && budget_ != 0; ++i) {
     --budget_;
     std::string body =
-        is_message ? message(*field.message_type(), elements[i], depth + 1)
+        is_message ? message(*held, elements[i], depth + 1)
                    : value(field, elements[i],
                            elements.size() % 4 == 0 ? std::optional(parts[i % 4]) : std::nullopt);
     if (is_message) body.insert(0, varint(body.size()));
@@ -181,7 +189,7 @@ void RandomTraffic::disturb(std::vector<std::string>& fields) {
 std::string RandomTraffic::message(const MessageType& type, std::uint64_t place,
                                    std::size_t depth) {
   std::vector<std::string> fields;
-  if (type.name() == "Quaternion") {
+  if (type.name() == "Quaternion" && type.field_count() == 4) {
     const std::array<double, 4> parts = rotation(place);
     for (int i = 0; i < 4; ++i) {
       const FieldType& field = *type.field(i);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <set>
+
 #include "codec/simulate/random_game.hpp"
 
 namespace tightwire {
 
 /// A game's datagrams, tick by tick. Most values drift or stand still, and now and then one jumps
-/// to an edge of its type.
+/// to an edge of its type. A `payload` or an `Any` holds an `Inner`, if the schema has one.
 class RandomTraffic {
  public:
   /// With `is_odd`, messages also have unknown, repeated, misplaced and overlong fields.
@@ -14,6 +16,9 @@ class RandomTraffic {
 
   [[nodiscard]] ByteBuffer next();
   [[nodiscard]] std::vector<ByteBuffer> next(std::size_t count);
+
+  /// The wide numbers that have recurred so far, as a session's token would.
+  [[nodiscard]] const std::set<std::uint64_t>& tokens() const noexcept { return tokens_; }
 
  private:
   /// `place` names a value, so that it keeps its character from tick to tick.
@@ -33,9 +38,11 @@ class RandomTraffic {
   const Game& game_;
   Choices& choices_;
   bool is_odd_;
+  bool is_faint_ = false;  ///< This datagram has only reals, and they may all round to zero.
   std::uint64_t world_;
   std::uint32_t tick_ = 0;
   std::size_t budget_ = 0;
+  std::set<std::uint64_t> tokens_;
 };
 
 /// An awkward real: a tie, a huge or tiny value, a NaN with a payload.

@@ -34,9 +34,10 @@ void Simulation::restart(Direction sender) {
 
 auto Simulation::at_end(Direction sends, std::string_view verb, std::span<const Bytes> arguments,
                         auto act) {
-  if (recorder != nullptr) recorder->on_call(verb, sends, now_, arguments);
+  const Time now = now_ + ahead(sends);
+  if (recorder != nullptr) recorder->on_call(verb, sends, now, arguments);
   End end(*this, sends);
-  Io io{work_, end, now_};
+  Io io{work_, end, now};
   return sends == Direction::to_server ? act(*client_, io) : act(*server_, io);
 }
 
@@ -65,14 +66,16 @@ void Simulation::carry(Direction direction, Bytes packet) {
 void Simulation::advance_to(Time until) {
   for (;;) {
     const Time arrival = in_flight_.empty() ? never : in_flight_.begin()->first;
-    const Time next = std::min({arrival, client_->deadline(), server_->deadline()});
+    const Time client_due = client_->deadline() - ahead(Direction::to_server);
+    const Time server_due = server_->deadline() - ahead(Direction::to_client);
+    const Time next = std::min({arrival, client_due, server_due});
     if (next > until) break;
     now_ = std::max(now_, next);
     if (next == arrival) {
       const auto flying = in_flight_.extract(in_flight_.begin());
       deliver(flying.mapped().first, flying.mapped().second);
     } else {
-      at_end(next == client_->deadline() ? Direction::to_server : Direction::to_client, "poll", {},
+      at_end(next == client_due ? Direction::to_server : Direction::to_client, "poll", {},
              [](auto& end, Io& io) { end.poll(io); });
     }
   }

@@ -55,6 +55,9 @@ class Simulation {
   /// Makes the end that sends in a direction forget everything.
   void restart(Direction sender);
 
+  /// Puts the clock of the end that sends in a direction forward, as sleep does.
+  void jump_clock(Direction sender, Time span) { ahead_[static_cast<std::size_t>(sender)] += span; }
+
   [[nodiscard]] Time now() const noexcept { return now_; }
   [[nodiscard]] const ClientLink& client() const noexcept { return *client_; }
   [[nodiscard]] const LoneServer& server() const noexcept { return *server_; }
@@ -81,6 +84,9 @@ class Simulation {
 
   /// Calls `act(end, io)` for the end that sends in a direction.
   auto at_end(Direction sends, std::string_view verb, std::span<const Bytes> arguments, auto act);
+  [[nodiscard]] Time ahead(Direction sends) const {
+    return ahead_[static_cast<std::size_t>(sends)];
+  }
   void carry(Direction direction, Bytes packet);
   [[nodiscard]] bool happens(double chance) {
     return chance > 0 && static_cast<double>(random_() >> 11) * 0x1p-53 < chance;
@@ -91,6 +97,7 @@ class Simulation {
   PacketSizes sizes_;
   std::mt19937_64 random_;
   Time now_{};
+  std::array<Time, 2> ahead_{};  ///< Each end's clock, less `now_`.
   std::unique_ptr<ClientLink> client_;
   std::unique_ptr<LoneServer> server_;
   std::multimap<Time, std::pair<Direction, ByteBuffer>> in_flight_;

@@ -21,7 +21,7 @@ double bits_of(const std::string& fields, const std::string& rules, const std::s
   Rig rig(game_of(vectors + "message M { " + fields + " fixed64 filler = 999; }",
                   rules + "\nfiller = { codec = \"constant\", value = 1 }"));
   const ByteBuffer sent = encode(rig.game, text + " filler: 1");
-  BOOST_TEST(Fidelity(*rig.game.plan, *rig.game.root).compare(sent, rig.carry(sent)) == "");
+  BOOST_TEST(Fidelity(*rig.game.profile, *rig.game.root).compare(sent, rig.carry(sent)) == "");
   BOOST_TEST(rig.bits("exceptions") == 0);
   return rig.bits();
 }
@@ -52,7 +52,7 @@ void check_exact(const std::string& fields, const std::string& rules,
 /// The greatest angle by which any of the quaternions is off after two hops.
 double worst_angle(const std::string& rule, std::initializer_list<const char*> texts) {
   Rig rig(game_of(vectors + "message M { Q q = 1; }", "q = { " + rule + " }"));
-  Fidelity fidelity(*rig.game.plan, *rig.game.root);
+  Fidelity fidelity(*rig.game.profile, *rig.game.root);
   for (const char* text : texts) {
     const ByteBuffer sent = encode(rig.game, fmt::format("q {{ {} }}", text));
     const ByteBuffer once = rig.carry(sent);

@@ -1,23 +1,29 @@
 #include "codec/simulate/random_layout.hpp"
+#include "codec/simulate/random_rules.hpp"
 #include "codec/simulate/random_traffic.hpp"
 #include "codec/test/rig.hpp"
 
 namespace tightwire::test {
 namespace {
 
+/// How many seeds to try: `count`, unless the environment asks for a longer search.
+std::uint64_t rounds(std::uint64_t count) {
+  const char* const more = std::getenv("TIGHTWIRE_TEST_ROUNDS");  // NOLINT(concurrency-mt-unsafe)
+  return count * (more != nullptr ? std::stoul(more) : 1);
+}
+
 /// Runs `check(game, choices, workspace)` on many seeded games, every fourth of them trained.
 void for_games(GameKind kind, std::uint64_t count, auto check) {
   Workspace work;
-  const char* const more = std::getenv("TIGHTWIRE_TEST_ROUNDS");  // NOLINT(concurrency-mt-unsafe)
-  for (std::uint64_t seed = 1; seed <= count * (more != nullptr ? std::stoul(more) : 1); ++seed) {
+  for (std::uint64_t seed = 1; seed <= rounds(count); ++seed) {
     Choices choices(seed);
     Game game = random_game(choices, kind);
     try {
-      if (seed % 4 == 0) game.train(RandomTraffic(game, choices, false).next(200));
+      if (seed % 4 == 0) check_training(game, choices, 200);
       check(game, choices, work);
     } catch (const BrokenPromise& broken) {
-      BOOST_FAIL("seed " << seed << ": " << broken.what() << "\n"
-                         << game.proto_text << game.profile_text);
+      BOOST_ERROR("seed " << seed << ": " << broken.what() << "\n"
+                          << game.proto_text << game.profile_text);
     }
   }
   BOOST_TEST(work.counters.round_trips > count);
@@ -65,7 +71,7 @@ BOOST_AUTO_TEST_CASE(parts_in_any_order_are_refused_or_keep_every_byte) {
       BOOST_FAIL("seed " << seed << ": " << broken.what() << "\n" << layout.compile().profile_text);
     }
   }
-  BOOST_TEST(sent - work.counters.raw_sent > 3000U);
+  BOOST_TEST(sent - work.counters.raw_sent / 2 > 3000U);  // Each crosses alone and in a batch.
 }
 BOOST_AUTO_TEST_CASE(lossy_plans_hold_their_bounds_over_two_hops) {
   for_games({.is_lossy = true}, 200, check_lossy);
@@ -74,9 +80,30 @@ BOOST_AUTO_TEST_CASE(lossy_framings_hold_their_bounds) {
   for_games({.is_lossy = true, .is_framed = true}, 150, check_lossy);
 }
 
+BOOST_AUTO_TEST_CASE(overlapping_rules_hold_the_bound_of_the_outermost) {
+  Workspace work;
+  std::size_t compiled = 0;
+  for (std::uint64_t seed = 1; seed <= rounds(400); ++seed) try {
+      Choices choices(seed);
+      const Game game = game_of_random_rules(choices);
+      ++compiled;
+      try {
+        check_round_trips(game.plan, Direction::to_client,
+                          RandomTraffic(game, choices, seed % 4 == 0).next(4), bounded_judge(game),
+                          work);
+      } catch (const BrokenPromise& broken) {
+        BOOST_ERROR("seed " << seed << ": " << broken.what() << "\n"
+                            << game.proto_text << game.profile_text);
+      }
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
+    }
+  BOOST_TEST(compiled > 350U);
+}
+
 BOOST_AUTO_TEST_CASE(a_rough_link_is_right_or_absent_and_recovers) {
-  for_games({}, 100, [](const Game& game, Choices& choices, Workspace& work) {
-    std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, true).next(100);
+  for_games({.is_lossy = true}, 100, [](const Game& game, Choices& choices, Workspace& work) {
+    std::vector<ByteBuffer> datagrams =
+        settled_by(game.plan, RandomTraffic(game, choices, true).next(100), work);
     datagrams.push_back(choices.bytes(5000));
     check_rough_link(choices.one_in(4) ? PlanList{} : PlanList{game.plan}, {game.plan}, datagrams,
                      choices, work);

@@ -3,57 +3,40 @@
 #include <cmath>
 
 #include "codec/quantize/number_codecs.hpp"
-#include "codec/simulate/plan_judge.hpp"
-#include "codec/simulate/random_layout.hpp"
+#include "codec/simulate/error_log.hpp"
 #include "codec/simulate/random_traffic.hpp"
+#include "codec/simulate/stated_rules.hpp"
+#include "conformance/runner/hex.hpp"
+#include "conformance/runner/script.hpp"
 #include "fuzz/targets/games.hpp"
 #include "fuzz/targets/targets.hpp"
 
 namespace tightwire::fuzz {
 namespace {
 
-constexpr std::size_t most_datagrams = 48;
-
-Workspace& workspace(InstructionSet set = best_instruction_set()) {
-  static std::map<InstructionSet, Workspace> all;
-  return all.try_emplace(set, set).first->second;
+/// Datagrams that a game's plan leaves as they are. An odd `variant` is for the lossy plan.
+const std::vector<ByteBuffer>& settled_traffic(std::size_t index, std::size_t variant) {
+  static std::map<std::pair<std::size_t, std::size_t>, std::vector<ByteBuffer>> all;
+  std::vector<ByteBuffer>& datagrams = all[{index, variant}];
+  if (!datagrams.empty()) return datagrams;
+  const bool is_lossy = variant % 2 != 0;
+  Choices fixed(variant);
+  datagrams = settled_by(game_at(index, is_lossy).plan, traffic_for(index, is_lossy, fixed, 30),
+                         workspace());
+  datagrams.push_back(fixed.bytes(3000));
+  return datagrams;
 }
 
-/// A game, a direction, and datagrams each after its length. What follows an empty one is choices.
-struct DatagramInput {
-  explicit DatagramInput(Bytes input) {
-    Choices front(0, input);
-    const std::uint64_t first = front.bits(1);
-    index = first / 4 % game_count;
-    is_lossy = (first & 2) != 0;
-    direction = both_directions[first & 1];
-    plan = own_plan ? own_plan : game_at(index, is_lossy).plan;
-    for (rest = front.rest(); rest.size() > 2 && datagrams.size() < most_datagrams;) {
-      const Bytes datagram =
-          rest.subspan(2, std::min<std::size_t>({load<std::uint16_t>(rest.data()), rest.size() - 2,
-                                                 max_datagram_size}));
-      rest = rest.subspan(2 + datagram.size());
-      if (datagram.empty()) break;
-      datagrams.emplace_back(datagram.begin(), datagram.end());
-    }
-  }
-
-  std::vector<ByteBuffer> round_trips(Workspace& work) const {
-    PlanJudge judge(*plan);
-    const Judge by_plan = [&](Bytes sent, Bytes got) {
-      return judge.compare(direction, sent, got);
-    };
-    return check_round_trips(plan, direction, datagrams,
-                             own_plan || is_lossy ? by_plan : exact_judge(), work);
-  }
-
-  std::size_t index;
-  bool is_lossy;
-  Direction direction;
-  std::shared_ptr<const Plan> plan;
-  std::vector<ByteBuffer> datagrams;
-  Bytes rest;
-};
+/// Adds a request about a plan's last codec to the script that is being recorded, if one is.
+void record(const Plan& plan, std::string_view verb, std::span<const Cell> cells) {
+  auto* const recorder = dynamic_cast<ScriptRecorder*>(Simulation::recorder);
+  if (recorder == nullptr) return;
+  if (recorder->scripts.empty())
+    recorder->scripts.push_back({"reset", "plan " + to_hex(plan.file)});
+  recorder->scripts.back().push_back(fmt::format(
+      "{} 0 {} {} {}", verb, plan.nodes.size() - 1, plan.nodes.back().codecs.size() - 1,
+      to_hex({reinterpret_cast<const std::uint8_t*>(cells.data()), cells.size_bytes()})));
+}
 
 Frequencies any_frequencies(Choices& choices) {
   Frequencies frequencies{};
@@ -69,19 +52,6 @@ Frequencies any_frequencies(Choices& choices) {
 }
 
 }  // namespace
-
-ByteBuffer datagram_input(std::size_t game, Direction direction,
-                          std::span<const ByteBuffer> datagrams) {
-  ByteBuffer input{static_cast<std::uint8_t>(2 * game + static_cast<std::size_t>(direction))};
-  for (const ByteBuffer& datagram : datagrams) {
-    if (datagram.empty()) continue;
-    input.insert(input.end(), {static_cast<std::uint8_t>(datagram.size()),
-                               static_cast<std::uint8_t>(datagram.size() >> 8)});
-    input.insert(input.end(), datagram.begin(), datagram.end());
-  }
-  input.insert(input.end(), {0, 0, 0});
-  return input;
-}
 
 void entropy(Bytes input) {
   Choices choices(0, input);
@@ -132,6 +102,8 @@ void codec(Bytes input) {
                   "to_client.message = 'M'\nfields.M.v = { " + rule + " }", "M");
   const BoundCodec& bound = game.plan->nodes.back().codecs.back();
   const FieldCodec& codec = bound.codec;
+  const auto& [field, written] = *game.profile->rules_for(*game.root)->fields.begin();
+  const BoundCodec stated = stated_bound(*written, *field, 0);
 
   // As the one row of a table, and as a row among others.
   const auto hop = [&](const std::vector<Cell>& value, std::size_t stride) {
@@ -141,6 +113,7 @@ void codec(Bytes input) {
     for (std::size_t i = 0; i < value.size(); ++i) values[i * stride] = value[i];
     if (Quantizer().quantize(codec, {values.data(), codes.data(), 1, stride}, missed.data()))
       return value;
+    if (stride == 1) record(*game.plan, "restore", std::span(codes).first(codec.code_cells));
     Quantizer().restore(codec, {values.data(), codes.data(), 1, stride});
     std::vector<Cell> restored;
     for (std::size_t i = 0; i < value.size(); ++i) restored.push_back(values[i * stride]);
@@ -163,30 +136,16 @@ void codec(Bytes input) {
       store_wide(value.data(), codec.value_cells,
                  choices.one_in(4) ? choices.bits() : choices.below(400) - 100);
 
+    record(*game.plan, "quantize", value);
     const std::vector<Cell> once = hop(value, 1);
-    const std::string fault =
-        ErrorLog().judge(bound, numbers_in(codec, value), numbers_in(codec, once));
-    promise(fault.empty(), rule + ": " + fault);
+    for (const BoundCodec* claim : {&bound, &stated}) {
+      const std::string fault =
+          ErrorLog().judge(*claim, numbers_in(codec, value), numbers_in(codec, once));
+      promise(fault.empty(), rule + ": " + fault);
+    }
     promise(hop(value, 8) == once, rule + ": a row among others differs");
     promise(codec.clamp || hop(once, 8) == once, rule + ": coding the result again changes it");
   }
-}
-
-void bytes(Bytes input) { DatagramInput(input).round_trips(workspace()); }
-
-void variants(Bytes input) {
-  const DatagramInput given(input);
-  const std::vector<ByteBuffer> packets = given.round_trips(workspace(InstructionSet::portable));
-  for (const InstructionSet set : {InstructionSet::avx2, InstructionSet::avx512}) {
-    promise(set > best_instruction_set() || given.round_trips(workspace(set)) == packets,
-            "two instruction sets write different packets");
-  }
-}
-
-void hostile(Bytes input) {
-  const DatagramInput given(input);
-  Choices choices(input.size(), given.rest);
-  check_hostile_peer(given.plan, given.direction, given.datagrams, choices, workspace());
 }
 
 void messages(Bytes input) {
@@ -198,32 +157,12 @@ void messages(Bytes input) {
                     workspace());
 }
 
-void schemas(Bytes input) {
-  Choices choices(0, input);
-  const GameKind kind{!choices.one_in(4), choices.one_in(2)};
-  const Game game = random_game(choices, kind);
-  const bool is_odd = choices.one_in(2);
-  check_round_trips(game.plan, Direction::to_client, RandomTraffic(game, choices, is_odd).next(8),
-                    kind.is_lossy ? bounded_judge(game) : exact_judge(), workspace());
-}
-
-void layouts(Bytes input) try {
-  Choices choices(0, input);
-  const RandomLayout layout(choices);
-  std::vector<ByteBuffer> datagrams(6);
-  for (ByteBuffer& datagram : datagrams) datagram = layout.datagram(choices);
-  check_round_trips(layout.compile().plan, Direction::to_client, datagrams, exact_judge(),
-                    workspace());
-} catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
-}
-
 void link(Bytes input) {
   Choices choices(0, input);
   const std::size_t index = choices.below(game_count);
-  Choices fixed(choices.below(4));
-  std::vector<ByteBuffer> datagrams = traffic_for(index, false, fixed, 30);
-  datagrams.push_back(fixed.bytes(3000));
-  const PlanList plans{game_at(index, false).plan};
+  const std::size_t variant = choices.below(4);
+  const PlanList plans{game_at(index, variant % 2 != 0).plan};
+  const std::vector<ByteBuffer>& datagrams = settled_traffic(index, variant);
   check_rough_link(choices.one_in(4) ? PlanList{} : plans, plans, datagrams, choices, workspace());
 }
 

@@ -1,8 +1,10 @@
 // Files must load or be refused cleanly, and what loads must be safe to run.
 
+#include <protozero/pbf_writer.hpp>
 #include <utility>
 
 #include "codec/compile/build/draft.hpp"
+#include "codec/simulate/random_traffic.hpp"
 #include "codec/simulate/temporary_folder.hpp"
 #include "conformance/runner/runner.hpp"
 #include "fuzz/targets/games.hpp"
@@ -19,26 +21,55 @@ const TemporaryFolder& folder() {
   return made;
 }
 
-/// Changes a few bytes of a serialized message, and keeps the length of each varint.
+/// Changes a few bytes of a serialized message, and mostly keeps the length of each varint.
 void mutate(std::string& message, Choices& choices) {
   for (std::size_t changes = 1 + choices.below(4); changes > 0; --changes) {
     char& byte = message[choices.below(message.size())];
-    byte = static_cast<char>((byte & 0x80) |
-                             (choices.one_in(2) ? choices.below(12) : choices.below(128)));
+    const std::size_t kept = choices.one_in(8) ? 0 : byte & 0x80;
+    byte = static_cast<char>(kept | choices.below(choices.among<std::size_t>({12, 12, 128, 256})));
   }
+}
+
+/// Gives one number of a plan's node an extreme value, which no change of a byte would.
+void push_to_an_edge(std::string& body, Choices& choices) {
+  pb::Plan plan;
+  promise(plan.ParseFromString(body), "libprotobuf cannot read a plan");
+  const auto any_of = [&](auto* list) {
+    return list->empty() ? list->Add()
+                         : list->Mutable(static_cast<int>(choices.below(list->size())));
+  };
+  pb::Node& node = *any_of(plan.mutable_nodes());
+  google::protobuf::MessageLite* place = &node;
+  switch (choices.below(6)) {
+    case 0: place = any_of(node.mutable_lanes()); break;
+    case 1: place = any_of(node.mutable_codecs()); break;
+    case 2: place = any_of(node.mutable_fields()); break;
+    case 3: place = any_of(node.mutable_parts()); break;
+    case 4: place = any_of(node.mutable_children()); break;
+    default: break;
+  }
+  std::string field;
+  protozero::pbf_writer writer(field);
+  const auto number = static_cast<protozero::pbf_tag_type>(1 + choices.below(28));
+  if (choices.one_in(3)) {
+    writer.add_double(number, awkward_real(choices));
+  } else {
+    writer.add_uint64(number, (std::uint64_t{1} << choices.below(64)) - choices.below(3));
+  }
+  (void)place->MergeFromString(field);
+  body = plan.SerializeAsString();
 }
 
 }  // namespace
 
 void plan(Bytes input) {
-  static Workspace work;
   Choices choices(0, input);
   const std::size_t index = choices.below(game_count);
   pb::PlanFile file;
   const ByteBuffer& original = game_at(index, true).plan->file;
   promise(file.ParseFromArray(original.data(), static_cast<int>(original.size())),
           "libprotobuf cannot read a plan");
-  mutate(*file.mutable_body(), choices);
+  (choices.one_in(2) ? push_to_an_edge : mutate)(*file.mutable_body(), choices);
   file.set_id(Plan::id_of(as_bytes(file.body())));
   std::shared_ptr<const Plan> loaded;
   try {
@@ -50,13 +81,13 @@ void plan(Bytes input) {
   (void)format_field_table(*loaded);
   // Such a plan may restore nonsense, so this is no comparison for another implementation.
   Simulation::Recorder* const recorder = std::exchange(Simulation::recorder, nullptr);
-  check_hostile_peer(loaded, Direction::to_client, traffic_for(index, true, choices, 16), choices,
-                     work);
+  const Direction direction = both_directions[choices.below(2)];
+  check_hostile_peer(loaded, direction, traffic_for(index, true, choices, 16), choices,
+                     workspace());
   Simulation::recorder = recorder;
 }
 
 void profile(Bytes input) try {
-  static Workspace work;
   const std::string_view text = as_text(input);
   const std::size_t cut = std::min(text.find('\0'), text.size());
   const std::string proto(text.substr(std::min(cut + 1, text.size())));
@@ -65,9 +96,11 @@ void profile(Bytes input) try {
   const Game game(proto, std::string(text.substr(0, cut)), "M0");
   Choices choices(input.size());
   (void)format_field_table(*game.plan);
-  check_hostile_peer(game.plan, Direction::to_client,
-                     traffic_for(written_game_count + choices.below(8), true, choices, 4), choices,
-                     work);
+  const Direction direction = both_directions[choices.below(2)];
+  const std::vector<ByteBuffer> datagrams = RandomTraffic(game, choices, false).next(4);
+  check_round_trips(game.plan, direction, datagrams, plan_judge(*game.plan, direction),
+                    workspace());
+  check_hostile_peer(game.plan, direction, datagrams, choices, workspace());
 } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
 }
 

@@ -65,6 +65,11 @@ ByteBuffer framed(std::size_t index, std::size_t tick, const ByteBuffer& message
 
 }  // namespace
 
+Workspace& workspace(InstructionSet set) {
+  static std::map<InstructionSet, Workspace> all;
+  return all.try_emplace(set, set).first->second;
+}
+
 const Game& game_at(std::size_t index, bool is_lossy) {
   static std::map<std::pair<std::size_t, bool>, Game> games;
   if (const auto found = games.find({index, is_lossy}); found != games.end()) return found->second;

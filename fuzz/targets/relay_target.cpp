@@ -1,6 +1,8 @@
 // The session logic of `connect` in front of `serve`, and of a plain relay, with no sockets.
 
 #include <deque>
+#include <set>
+#include <utility>
 
 #include "fuzz/targets/games.hpp"
 #include "fuzz/targets/targets.hpp"
@@ -12,6 +14,8 @@ namespace tightwire::fuzz {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::uint8_t player_count = 6;
 
 /// Bytes on their way to or from the socket with this port.
 using Mail = std::deque<std::pair<std::uint32_t, ByteBuffer>>;
@@ -41,8 +45,15 @@ class Hop final : public Network {
     for (const auto& [port, bytes] : std::exchange(mail, {}))
       relay_->from_client({{{}, port}}, std::array{Bytes(bytes)}, now);
     relay_->poll(now);
-    promise(counters_.sessions <= settings_->max_sessions,
+    promise(std::cmp_less_equal(sockets(), settings_->max_sessions),
             "there are more sessions than the limit");
+  }
+
+  void make_room() { settings_->max_sessions = Settings().max_sessions; }
+
+  void check_that_silence_ends_all(Time now) {
+    relay_->poll(now + settings_->idle_timeout);
+    promise(sockets() == 0, "an idle session is not ended");
   }
 
   void take_from_upstream(Mail& mail, Time now) {
@@ -60,6 +71,10 @@ class Hop final : public Network {
   struct Socket final : Upstream {
     std::uint32_t port = 0;
   };
+
+  [[nodiscard]] std::ptrdiff_t sockets() const {
+    return std::ranges::count(upstreams_, false, &std::weak_ptr<Upstream>::expired);
+  }
 
   std::shared_ptr<Upstream> open_upstream(const Peer& /*peer*/, const Key& /*player*/) override {
     auto socket = std::make_shared<Socket>();
@@ -93,36 +108,56 @@ class Hop final : public Network {
 
 }  // namespace
 
-/// Each datagram names its player, and the server sends it back.
+/// Each datagram names its player and has a number, and the server sends it back.
 void relays(Bytes input) {
-  static Workspace work;
   Choices choices(0, input);
   const std::array<PlanList, 3> offers{
       {{}, {game_at(2, false).plan}, {game_at(3, false).plan, game_at(2, false).plan}}};
   const bool is_plain = choices.one_in(4);
-  Hop connect(Mode::connect, is_plain, offers[choices.below(3)], choices, work);
-  Hop serve(Mode::serve, is_plain, offers[1], choices, work);
-  std::map<std::uint32_t, ByteBuffer> senders;  // By the port that the server sees.
+  Hop connect(Mode::connect, is_plain, offers[choices.below(3)], choices, workspace());
+  Hop serve(Mode::serve, is_plain, offers[1], choices, workspace());
+  std::map<std::uint32_t, std::uint8_t> senders;  // By the port that the server sees.
+  std::set<ByteBuffer> owed;
+  std::size_t sent = 0;
   Time now{};
+
+  // Returns whether the player's datagram came straight back.
+  const auto play = [&](std::uint8_t player, bool may_lose) {
+    ++sent;
+    const ByteBuffer datagram{0x08, player, 0x18, static_cast<std::uint8_t>(0x80 | sent),
+                              static_cast<std::uint8_t>(1 + sent / 128)};
+    owed.insert(datagram);
+    Mail mail{{player, datagram}};
+    connect.take_from_clients(mail, now);
+    if (may_lose && choices.one_in(16)) connect.to_upstream.clear();
+    serve.take_from_clients(connect.to_upstream, now);
+    for (const auto& [port, bytes] : serve.to_upstream) {
+      promise(owed.contains(bytes) && senders.try_emplace(port, bytes[1]).first->second == bytes[1],
+              "the server got junk, an old datagram, or two players on one port");
+    }
+    serve.take_from_upstream(serve.to_upstream, now);
+    if (may_lose && choices.one_in(16)) serve.to_clients.clear();
+    connect.take_from_upstream(serve.to_clients, now);
+    for (const auto& [port, bytes] : std::exchange(connect.to_clients, {})) {
+      promise(owed.erase(bytes) == 1 && bytes[1] == port,
+              "a player got another's datagram, or its own again");
+    }
+    return !owed.contains(datagram);
+  };
+
   for (int step = 0; step < 500 && !choices.rest().empty(); ++step) {
-    const auto player = static_cast<std::uint8_t>(1 + choices.below(6));
-    Mail mail{{player, {0x08, player}}};
     now += choices.among<Time>({1ms, 1ms, 1ms, 150ms, 600ms});
     if (choices.one_in(32))
       (choices.one_in(2) ? connect : serve).configure(offers[choices.below(3)], now);
-    connect.take_from_clients(mail, now);
-    if (choices.one_in(16)) connect.to_upstream.clear();
-    serve.take_from_clients(connect.to_upstream, now);
-    for (const auto& [port, bytes] : serve.to_upstream) {
-      promise(bytes.size() == 2 && senders.try_emplace(port, bytes).first->second == bytes,
-              "the server got junk, or two players on one port");
-    }
-    serve.take_from_upstream(serve.to_upstream, now);
-    if (choices.one_in(16)) serve.to_clients.clear();
-    connect.take_from_upstream(serve.to_clients, now);
-    for (const auto& [port, bytes] : std::exchange(connect.to_clients, {}))
-      promise(bytes.size() == 2 && bytes[1] == port, "a player got another's datagram");
+    play(static_cast<std::uint8_t>(1 + choices.below(player_count)), true);
   }
+
+  for (Hop* hop : {&connect, &serve}) hop->make_room();
+  for (std::uint8_t player = 1; player <= player_count; ++player) {
+    for (const Time until = now + 8s; !play(player, false); now += 100ms)
+      promise(now < until, "a player is never answered");
+  }
+  for (Hop* hop : {&connect, &serve}) hop->check_that_silence_ends_all(now);
 }
 
 }  // namespace tightwire::fuzz

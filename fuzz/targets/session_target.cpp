@@ -39,28 +39,56 @@ class World {
 
   void step() {
     Player& player = *players_[choices_.below(player_count)];
-    Io io{work_, player, now_};
-    const ByteBuffer datagram{0x08, static_cast<std::uint8_t>(player.index + 1),
-                              0x18, static_cast<std::uint8_t>(1 + sent_ / 127 % 127),
-                              0x20, static_cast<std::uint8_t>(1 + sent_ % 127)};
     switch (choices_.below(8)) {
-      case 0: player.address = choices_.below(address_count); break;
+      case 0: player.move_to(choices_.below(address_count)); break;
       case 1: now_ += choices_.among<Time>({1ms, 150ms, 1100ms, 11s}); break;
-      case 2: answer_from_the_server(); break;
+      case 2:
+        if (!upstreams_.empty())
+          answer(*upstreams_[choices_.below(upstreams_.size())], choices_.one_in(8));
+        break;
       case 3:
         take(choices_.below(address_count), history_.empty() || choices_.one_in(2)
                                                 ? choices_.bytes(choices_.below(80))
                                                 : history_[choices_.below(history_.size())]);
         break;
-      default: ++sent_; player.link.send(std::array{Bytes(datagram)}, io);
+      default: player.send();
     }
     now_ += 1us;
-    player.link.poll(io);
-    settle();
-    check_limits();
+    settle(player);
+  }
+
+  /// With room for all, every player must be heard and answered. Silence must then end them all.
+  void finish() {
+    *settings_ = {.idle_timeout = settings_->idle_timeout};
+    is_calm_ = true;
+    for (const auto& player : players_) player->move_to(address_count + player->index);
+    for (int round = 0; round < 28; ++round) {
+      now_ += 250ms;
+      for (const auto& player : players_) {
+        player->is_answered = false;
+        player->send();
+        settle(*player);
+      }
+      for (FakeUpstream* upstream : std::vector(upstreams_)) {
+        if (std::ranges::count(upstreams_, upstream) != 0) answer(*upstream, false);
+      }
+      settle(*players_[0]);
+      if (std::ranges::all_of(players_, &Player::is_answered)) break;
+    }
+    promise(std::ranges::all_of(players_, &Player::is_answered), "a player is never answered");
+    for (const auto& worker : workers_) worker->relay.poll(now_ + settings_->idle_timeout);
+    promise(upstreams_.empty() && admission_.link_memory == 0, "an idle session is not ended");
   }
 
  private:
+  /// All that has passed between the proxy and one address.
+  struct Account {
+    std::size_t received = 0;
+    std::size_t sent = 0;
+    std::set<Cookie> welcomes;
+    bool is_proved = false;  ///< An opening came from it, with a cookie that was sent to it.
+  };
+
   struct FakeUpstream final : Upstream {
     FakeUpstream(World& world, const Peer& peer) : world(world), ip(peer.remote.ip) {
       world.upstreams_.push_back(this);
@@ -73,7 +101,6 @@ class World {
     Address::Ip ip;           ///< That its player came from.
     std::uint8_t player = 0;  ///< Counted from 1, once it has sent something.
     Relay* relay = nullptr;
-    Session* session = nullptr;
   };
 
   struct Worker final : Network {
@@ -82,18 +109,25 @@ class World {
           relay({*this, world.admission_, world.work_, counters}, {}, {1, 2}, world.roster_) {}
 
     std::shared_ptr<Upstream> open_upstream(const Peer& peer, const Key& /*player*/) override {
-      if (world.choices_.one_in(16))
+      promise(world.accounts_[peer.remote.port].is_proved, "an unproved address got a session");
+      if (!world.is_calm_ && world.choices_.one_in(16))
         throw std::system_error(std::make_error_code(std::errc::too_many_files_open));
       world.openings_.push_back(world.now_);
       return std::make_shared<FakeUpstream>(world, peer);
     }
-    std::unique_ptr<Subscription> subscribe(Upstream& upstream, Session& session) override {
+    std::unique_ptr<Subscription> subscribe(Upstream& upstream, Session& /*session*/) override {
       static_cast<FakeUpstream&>(upstream).relay = &relay;
-      static_cast<FakeUpstream&>(upstream).session = &session;
       return nullptr;
     }
     void send_to_client(const Peer& peer, Bytes bytes) override {
-      world.answered_[peer.remote.port] += bytes.size();
+      Account& account = world.accounts_[peer.remote.port];
+      account.sent += bytes.size();
+      promise(account.is_proved || account.sent <= account.received,
+              "an unproved address got more than it sent");
+      promise(world.answering_ == nullptr || world.answering_->homes.contains(peer.remote.port),
+              "a player's packet went to an address that it never had");
+      if (const std::optional<Welcome> welcome = read_welcome(bytes))
+        account.welcomes.insert(welcome->cookie);
       world.to_players_.emplace_back(peer.remote.port, ByteBuffer(bytes.begin(), bytes.end()));
     }
     void send_upstream(Upstream& upstream, Bytes bytes) override {
@@ -118,25 +152,39 @@ class World {
           address(index),
           link({world.plans_}, load<ClientLink::Seed>(Choices(index).bytes(32).data())) {}
 
+    void move_to(std::size_t home) { homes.insert(address = home); }
+
+    void send() {
+      const std::size_t count = ++world.sent_;
+      const ByteBuffer datagram{0x08, static_cast<std::uint8_t>(index + 1),
+                                0x18, static_cast<std::uint8_t>(1 + count / 127 % 127),
+                                0x20, static_cast<std::uint8_t>(1 + count % 127)};
+      Io io{world.work_, *this, world.now_};
+      link.send(std::array{Bytes(datagram)}, io);
+    }
+
     void on_packet(Bytes packet) override {
-      world.has_opened_[address] = world.has_opened_[address] || has_marker(packet, Marker::open);
       world.to_serve_.emplace_back(address,
                                    world.history_.emplace_back(packet.begin(), packet.end()));
     }
     void on_datagram(Bytes datagram) override {
       promise(datagram.size() >= 2 && datagram[1] == index + 1, "a player got another's datagram");
+      is_answered = true;
     }
 
     World& world;
     std::size_t index, address;
+    std::set<std::size_t> homes{address};
+    bool is_answered = false;
     ClientLink link;
   };
 
   void take(std::size_t address, const ByteBuffer& packet) {
-    answered_[address] = 0;
+    Account& account = accounts_[address];
+    account.received += packet.size();
+    const std::optional<Open> open = read_open(packet);
+    account.is_proved |= open && account.welcomes.contains(open->cookie);
     workers_[address % 2]->relay.from_client(peer_at(address), std::array{Bytes(packet)}, now_);
-    promise(has_opened_[address] || answered_[address] <= packet.size(),
-            "an address that proved nothing got more than it sent");
   }
 
   void check_limits() const {
@@ -146,27 +194,33 @@ class World {
                                   settings_->max_sessions_per_address),
               "one address has more sessions than the limit");
     }
+    promise(settings_->max_link_mib != 0 || admission_.link_memory == 0,
+            "links hold more memory than the limit");
     // A burst, and a second's worth more.
     const auto lately = std::ranges::count_if(openings_, [&](Time at) { return now_ - at < 1s; });
     promise(std::cmp_less_equal(lately, 2 * settings_->handshakes_per_second),
             "sessions open faster than the limit");
   }
 
-  void answer_from_the_server() {
-    if (upstreams_.empty()) return;
-    FakeUpstream& upstream = *upstreams_[choices_.below(upstreams_.size())];
+  /// A long answer counts toward the memory limit.
+  void answer(FakeUpstream& upstream, bool is_long) {
+    Session* const session = upstream.relay->find(upstream);
+    if (upstream.player == 0 || session == nullptr) return;
     ByteBuffer datagram{0x08, upstream.player};
-    if (choices_.one_in(8)) {  // A payload long enough to count toward the memory limit.
+    if (is_long) {
       datagram.insert(datagram.end(), {0x22, 0x80, 0x80, 0x01});
       datagram.resize(datagram.size() + 0x4000);
     }
     const std::array batch{Bytes(datagram)};
-    if (upstream.player != 0 && upstream.relay->find(upstream) != nullptr)
-      upstream.relay->from_upstream(*upstream.session, now_,
-                                    [&] { return std::span<const Bytes>(batch); });
+    answering_ = players_[upstream.player - 1].get();
+    upstream.relay->from_upstream(*session, now_, [&] { return std::span<const Bytes>(batch); });
+    answering_ = nullptr;
   }
 
-  void settle() {
+  /// Polls one player and the workers, and carries what is on its way.
+  void settle(Player& polled) {
+    Io own{work_, polled, now_};
+    polled.link.poll(own);
     for (const auto& worker : workers_) worker->relay.poll(now_);
     for (const auto& [address, packet] : std::exchange(to_serve_, {})) take(address, packet);
     for (const auto& [address, packet] : std::exchange(to_players_, {})) {
@@ -175,6 +229,7 @@ class World {
         if (player->address == address) player->link.receive(packet, io);
       }
     }
+    check_limits();
   }
 
   Choices& choices_;
@@ -192,17 +247,18 @@ class World {
   std::vector<ByteBuffer> history_;
   std::vector<Time> openings_;
   std::set<ByteBuffer> delivered_;
-  std::array<std::size_t, address_count> answered_{};
-  std::array<bool, address_count> has_opened_{};
+  std::map<std::size_t, Account> accounts_;
+  const Player* answering_ = nullptr;  ///< Whose datagram the server is sending.
+  bool is_calm_ = false;
 };
 
 }  // namespace
 
 void sessions(Bytes input) {
-  static Workspace work;
   Choices choices(0, input);
-  World world(choices, work);
+  World world(choices, workspace());
   for (int step = 0; step < 2000 && !choices.rest().empty(); ++step) world.step();
+  world.finish();
 }
 
 }  // namespace tightwire::fuzz

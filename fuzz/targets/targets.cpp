@@ -26,6 +26,13 @@ Seeds choice_seeds() {
   return seeds;
 }
 
+/// For the slow ones among them.
+Seeds few_choice_seeds() {
+  Seeds seeds = choice_seeds();
+  seeds.resize(12);
+  return seeds;
+}
+
 Seeds datagram_seeds() {
   Seeds seeds;
   for (std::size_t i = 0; i < 2 * game_count; ++i) {
@@ -73,7 +80,13 @@ Seeds capture_seeds() {
       "0000000000000000380000003800000060000000"
       "00102c40" +
       std::string(64, '1');
-  return {one,
+  // A section, an interface and the first file's packet, as pcapng blocks.
+  const std::string next_generation =
+      "0a0d0d0a1c0000004d3c2b1a01000000ffffffffffffffff1c000000"
+      "0100000014000000010000000000040014000000"
+      "060000005c0000000000000000000000000000003a0000003a000000" +
+      to_hex(Bytes(one).subspan(40)) + "00005c000000";
+  return {one, from_hex(next_generation),
           from_hex(to_hex(Bytes(one).first(20)) + "65000000" + ip +
                    "11000001000000071e61000900100000" + ip + "11000008000000070102030405060708")};
 }
@@ -92,23 +105,17 @@ Seeds vector_seeds() {
       with_answers({"seed", "session", {"PLAN-1"}, "nothing"}, script, *make_builtin_adapter())}))};
 }
 
-constexpr std::array<Target, 16> targets{{
-    {"entropy", entropy, choice_seeds},
-    {"codec", codec, choice_seeds},
-    {"bytes", bytes, datagram_seeds, true},
-    {"messages", messages, choice_seeds, true},
-    {"schemas", schemas, choice_seeds},
-    {"layouts", layouts, choice_seeds},
-    {"hostile", hostile, datagram_seeds, true},
-    {"link", link, choice_seeds, true},
-    {"sessions", sessions, choice_seeds},
-    {"relays", relays, choice_seeds},
-    {"variants", variants, datagram_seeds, true},
-    {"plan", plan, choice_seeds, true},
-    {"profile", profile, profile_seeds},
-    {"config", config, config_seeds},
-    {"capture", capture, capture_seeds},
-    {"vectors", vectors, vector_seeds},
+constexpr std::array<Target, 20> targets{{
+    {"entropy", entropy, choice_seeds},           {"codec", codec, choice_seeds},
+    {"bytes", bytes, datagram_seeds, true},       {"messages", messages, choice_seeds, true},
+    {"schemas", schemas, choice_seeds},           {"rules", rules, choice_seeds},
+    {"layouts", layouts, choice_seeds},           {"training", training, few_choice_seeds},
+    {"hostile", hostile, datagram_seeds, true},   {"link", link, choice_seeds, true},
+    {"sessions", sessions, choice_seeds},         {"relays", relays, choice_seeds},
+    {"variants", variants, datagram_seeds, true}, {"plan", plan, choice_seeds, true},
+    {"profile", profile, profile_seeds},          {"init", init, few_choice_seeds},
+    {"inspect", inspect, datagram_seeds, true},   {"config", config, config_seeds},
+    {"capture", capture, capture_seeds},          {"vectors", vectors, vector_seeds},
 }};
 
 }  // namespace
@@ -118,7 +125,7 @@ std::span<const Target> all_targets() { return targets; }
 const Target& target_named(std::string_view name) {
   const auto* const found = std::ranges::find(targets, name, &Target::name);
   if (found == targets.end())
-    throw std::invalid_argument(fmt::format("there is no fuzz target {:?}", name));
+    Location{"--target"}.fail(fmt::format("there is no fuzz target {:?}", name));
   return *found;
 }
 

@@ -15,7 +15,7 @@ struct Target {
 
 [[nodiscard]] std::span<const Target> all_targets();
 
-/// Throws `std::invalid_argument` if there is none.
+/// Throws an `InputError` if there is none.
 [[nodiscard]] const Target& target_named(std::string_view name);
 
 /// A studio's own plan, which `bytes`, `hostile` and `variants` then use. Null for the built-in
@@ -31,7 +31,11 @@ void codec(Bytes input);
 void bytes(Bytes input);
 void messages(Bytes input);
 void schemas(Bytes input);
+void rules(Bytes input);
 void layouts(Bytes input);
+void training(Bytes input);
+void init(Bytes input);
+void inspect(Bytes input);
 void hostile(Bytes input);
 void link(Bytes input);
 void variants(Bytes input);

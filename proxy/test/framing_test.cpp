@@ -61,7 +61,7 @@ const std::array<Wrapper, 10> wrappers{
 struct EnetEnd {
   EnetEnd(const Game& game, const ENetAddress* address)
       : game(game),
-        fidelity(*game.plan, *game.root),
+        fidelity(*game.profile, *game.root),
         host(enet_host_create(address, 1, 2, 0, 0), enet_host_destroy) {
     BOOST_REQUIRE(host);
   }

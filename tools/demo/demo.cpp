@@ -55,9 +55,9 @@ void record_match(const std::string& path, unsigned seed) {
 /// The game on real sockets. Each datagram that arrives is judged against the one that was sent.
 class Match {
  public:
-  Match(const Plan& plan, const Profile& profile)
-      : snapshots(plan, profile.schema.message("arena.Snapshot", {})),
-        inputs(plan, profile.schema.message("arena.Input", {})) {}
+  explicit Match(const Profile& profile)
+      : snapshots(profile, profile.schema.message("arena.Snapshot", {})),
+        inputs(profile, profile.schema.message("arena.Input", {})) {}
 
   /// Players join one by one, which tells whose address is whose.
   void join(const Address& relay) {
@@ -171,9 +171,8 @@ void run(const std::filesystem::path& folder, std::vector<std::string> relay_com
 
   fmt::print("Playing a third for {} seconds: {} bots, through two proxies, to the server.\n",
              seconds_played, player_count);
-  const std::shared_ptr<const Plan> loaded = load_plan(plan);
   const Profile profile = Profile::load(profile_path);
-  Match match(*loaded, profile);
+  Match match(profile);
   const TemporaryFolder state;
   const RunningProxy serve(
       {program, "serve", "--plan", plan, "--upstream", match.server_socket.address().text()},
