@@ -48,13 +48,14 @@ namespace Tightwire
         /// </summary>
         public virtual bool QuantizeRow(Frame frame, uint[] cells,
                                         int at) => Quantize(cells, at + Spec.ValueColumn,
-                                                            at + Spec.CodeColumn)
-                                                   && !(frame.IsSplit
-                                                        && (Spec.Clamp || Spec.Turn != 0));
+                                                            at + Spec.CodeColumn);
 
-        public virtual void RestoreRow(Frame frame, uint[] cells,
-                                       int at) => Restore(cells, at + Spec.ValueColumn,
-                                                          at + Spec.CodeColumn);
+        /// <summary>Restores the row at `at`. True if it was given the codec's `text`.</summary>
+        public virtual bool RestoreRow(uint[] cells, int at)
+        {
+            Restore(cells, at + Spec.ValueColumn, at + Spec.CodeColumn);
+            return false;
+        }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         protected double LoadReal(uint[] cells,

@@ -44,7 +44,7 @@ namespace Tightwire
                 if (part.Present.Holds(cells, at)) continue;
                 Cell.Store(cells, value + part.Part * size, size, part.DefaultBits);
             }
-            if (!base.QuantizeRow(frame, cells, at) || frame.IsSplit) return false;
+            if (!base.QuantizeRow(frame, cells, at)) return false;
             foreach (OptionalPart part in Spec.OptionalParts)
             {
                 if (part.Present.Holds(cells, at)) continue;

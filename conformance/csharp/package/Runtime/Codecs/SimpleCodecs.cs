@@ -83,11 +83,12 @@ namespace Tightwire
             return true;
         }
 
-        public override void RestoreRow(Frame frame, uint[] cells, int at)
+        public override bool RestoreRow(uint[] cells, int at)
         {
-            if (cells[at + Spec.CodeColumn] != 0 || !Spec.Gate.IsOpen(cells, at)) return;
+            if (cells[at + Spec.CodeColumn] != 0 || !Spec.Gate.IsOpen(cells, at)) return false;
             cells[at + Spec.ValueColumn] = (uint)Spec.Text.Length;
             cells[at + Spec.TextColumn] = Frame.TextInPlan(Spec.Text);
+            return true;
         }
     }
 

@@ -83,8 +83,7 @@ namespace Tightwire
         {
             get {
                 if (HelloIsWaiting || Current == null) return Time.Never;
-                if (Current.HighestReceived != 0) return stallsAt;
-                return Math.Min(stallsAt, welcomedAt + OpeningPatience);
+                return Current.HighestReceived != 0 ? stallsAt : welcomedAt + OpeningPatience;
             }
         }
 
@@ -114,7 +113,7 @@ namespace Tightwire
             now = time;
             if (Current != null)
             {
-                if (datagrams.Count > 0) CountTowardStall();
+                if (datagrams.Count > 0 && Current.HighestReceived != 0) CountTowardStall();
                 Current.Send(datagrams);
                 return;
             }

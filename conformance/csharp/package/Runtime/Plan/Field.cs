@@ -38,6 +38,9 @@ namespace Tightwire
         /// <summary>Null unless the field is embedded.</summary>
         public readonly Case[] Cases;
         public readonly bool IsJoint;
+
+        /// <summary>The selector is no URL, so all of it is the type's name.</summary>
+        public readonly bool WholeName;
         public readonly int Position;
 
         /// <summary>How many cells a value takes.</summary>
@@ -57,6 +60,7 @@ namespace Tightwire
             SelectorTag = embedded ? message.UInt32(10) : 0;
             Cases = embedded ? message.Messages(11, item => new Case(item)) : null;
             IsJoint = message.Bool(12);
+            WholeName = message.Bool(13);
             Position = positions.Take();
             bool wide =
                 Kind == FieldKind.UInt64 || Kind == FieldKind.SInt64 || Kind == FieldKind.Fixed64;

@@ -64,6 +64,9 @@ namespace Tightwire
             return used < Size ? Size - used : 0;
         }
 
+        /// <summary>Whether this is a `PAD` that `used` bytes have passed (LAYOUT-PAD).</summary>
+        public bool IsOverrun(int used) => Kind == PartKind.Pad && used > Size;
+
         /// <summary>The child for the row that starts at `at`.</summary>
         public int PickChild(uint[] cells, int at)
         {

@@ -19,6 +19,7 @@ namespace Tightwire
             foreach (Part part in row.Table.Node.Parts)
             {
                 Bytes rest = bytes.From(used);
+                if (part.IsOverrun(used)) scanner.OverranPad = true;
                 int taken;
                 if (part.Kind == PartKind.Number)
                     taken = ScanNumber(row, part, rest);

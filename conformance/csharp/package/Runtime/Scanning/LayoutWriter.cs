@@ -48,6 +48,7 @@ namespace Tightwire
             }
             if (part.IsPadding)
             {
+                if (part.IsOverrun(used)) writer.OverranPad = true;
                 output.AddZeros(part.PaddingAfter(used));
                 return true;
             }

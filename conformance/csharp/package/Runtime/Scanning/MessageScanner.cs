@@ -70,7 +70,7 @@ namespace Tightwire
             {
                 if (other.Tag != field.SelectorTag) continue;
                 if (other.WireType == ByteReader.DelimitedType)
-                    name = AfterLastSlash(other.Bytes);
+                    name = field.WholeName ? other.Bytes : AfterLastSlash(other.Bytes);
                 else
                     number = other.Value;
             }

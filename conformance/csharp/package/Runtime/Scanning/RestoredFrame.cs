@@ -20,7 +20,7 @@ namespace Tightwire
 
         public Row Root => RowOf(Frame.Root, 0);
 
-        /// <summary>False if an exception is rejected.</summary>
+        /// <summary>False if the common texts are too long, or an exception is rejected.</summary>
         public bool Restore(Frame frame)
         {
             Frame = frame;
@@ -29,12 +29,14 @@ namespace Tightwire
             Arrays.Reserve(ref tableStarts, tableCount);
             Arrays.Reserve(ref rowsTaken, tableCount);
             Arrays.Reserve(ref Cells, frame.Cost);
+            long commonTextBytes = 0;
             for (int i = 0, start = 0; i < tableCount; i++)
             {
                 Table table = frame.Tables[i];
                 tableStarts[i] = start;
                 rowsTaken[i] = 0;
-                RestoreTable(table, start);
+                commonTextBytes += RestoreTable(table, start);
+                if (commonTextBytes > Limits.DatagramBytes) return false;
                 start += table.Start(table.Rows);
             }
             return exceptionCount == 0 || PlaceExceptions(frame.Exceptions);
@@ -73,7 +75,8 @@ namespace Tightwire
         private Bytes ExceptionBytes(int index) => Frame.Text(Frame.Exceptions, index,
                                                               Frame.Exceptions.Node.Lanes[2]);
 
-        private void RestoreTable(Table table, int start)
+        /// <summary>Returns the length of the common texts that it used, each once.</summary>
+        private long RestoreTable(Table table, int start)
         {
             Node node = table.Node;
             uint[] cells = Cells;
@@ -82,11 +85,19 @@ namespace Tightwire
             for (int at = start; at < start + size; at += node.Columns)
             {
                 for (int slot = node.FirstSlot; slot < node.Columns; slot++) cells[at + slot] = 0;
-                for (int i = node.Codecs.Length - 1; i >= 0; i--)
-                {
-                    node.Codecs[i].RestoreRow(Frame, cells, at);
-                }
             }
+            long commonTextBytes = 0;
+            for (int i = node.Codecs.Length - 1; i >= 0; i--)
+            {
+                Codec codec = node.Codecs[i];
+                bool usedText = false;
+                for (int at = start; at < start + size; at += node.Columns)
+                {
+                    usedText |= codec.RestoreRow(cells, at);
+                }
+                if (usedText) commonTextBytes += codec.Spec.Text.Length;
+            }
+            return commonTextBytes;
         }
 
         private bool PlaceExceptions(Table exceptions)

@@ -18,6 +18,9 @@ namespace Tightwire
         /// <summary>An embedded field has picked a child.</summary>
         public bool HasEmbedded;
 
+        /// <summary>A record was too long for its `PAD`.</summary>
+        public bool OverranPad;
+
         public Scanner(FramePool pool, Writer writer)
         {
             this.pool = pool;
@@ -32,10 +35,9 @@ namespace Tightwire
             restoredSize = datagram.Length;
             Frame = pool.RentFrame(direction.Plan, costLimit);
             Exceptions.Clear();
-            HasEmbedded = false;
+            HasEmbedded = OverranPad = false;
             Bytes written = datagram;
-            if (Fill(direction.Root, datagram)
-                && (!direction.MayGrow || writer.Write(Frame, out written)))
+            if (Fill(direction.Root, datagram) && (!direction.MayGrow || WriteBack(out written)))
             {
                 restoredSize = Math.Max(restoredSize, written.Length);
                 return Frame;
@@ -67,6 +69,13 @@ namespace Tightwire
             return table == null ? -1 : ScanRow(Row.LastOf(table), bytes);
         }
 
+        /// <summary>SCAN-PARTS. A codec whose codes are in slots is an axis of a cell.</summary>
+        private static bool MissesWhenSplit(Node node, CodecSpec spec)
+        {
+            return spec.IsQuaternion || spec.Clamp || spec.Turn != 0
+                   || (spec.CodeCells > 0 && spec.CodeColumn >= node.FirstSlot);
+        }
+
         private bool Fill(Node rootNode, Bytes datagram)
         {
             Table root = Frame.AddRoot(rootNode);
@@ -78,6 +87,14 @@ namespace Tightwire
             return Exceptions.AddTableTo(Frame);
         }
 
+        /// <summary>
+        /// False if writing fails, or if it overruns a `PAD` and the scan overran none.
+        /// </summary>
+        private bool WriteBack(out Bytes written)
+        {
+            return writer.Write(Frame, out written) && (OverranPad || !writer.OverranPad);
+        }
+
         private void Quantize(Table table)
         {
             Node node = table.Node;
@@ -86,6 +103,7 @@ namespace Tightwire
             {
                 Codec codec = node.Codecs[i];
                 CodecSpec spec = codec.Spec;
+                bool mustMiss = Frame.IsSplit && MissesWhenSplit(node, spec);
                 for (int row = 0, at = 0; row < table.Rows; row++, at += node.Columns)
                 {
                     if (!spec.Gate.IsOpen(cells, at))
@@ -95,7 +113,7 @@ namespace Tightwire
                             cells[at + spec.CodeColumn + k] = 0;
                         }
                     }
-                    else if (!codec.QuantizeRow(Frame, cells, at))
+                    else if (!codec.QuantizeRow(Frame, cells, at) || mustMiss)
                     {
                         Exceptions.AddEscape(new Row(table, row, at), node.FirstEscape + i, spec);
                     }

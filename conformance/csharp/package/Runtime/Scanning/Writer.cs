@@ -9,6 +9,9 @@ namespace Tightwire
         private readonly MessageWriter messages;
         private readonly LayoutWriter layouts;
 
+        /// <summary>The last datagram had a record that was too long for its `PAD`.</summary>
+        public bool OverranPad;
+
         public Writer()
         {
             messages = new MessageWriter(this);
@@ -24,6 +27,7 @@ namespace Tightwire
         public bool Write(Frame frame, out Bytes datagram)
         {
             Output.Clear();
+            OverranPad = false;
             bool written = Source.Restore(frame) && WriteRow(Source.Root);
             datagram = Output.Content;
             return written;
