@@ -4,6 +4,7 @@
 #include <linux/sock_diag.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <system_error>
 
 namespace tightwire {
@@ -82,6 +83,21 @@ std::uint32_t UdpSocket::overflows() const noexcept {
   socklen_t size = sizeof figures;
   getsockopt(descriptor(), SOL_SOCKET, SO_MEMINFO, figures.data(), &size);
   return figures[SK_MEMINFO_DROPS];
+}
+
+std::optional<Address::Ip> source_toward(const Address& remote) noexcept try {
+  const UdpSocket probe(remote.family());
+  probe.connect(remote);
+  return probe.local_address().ip;
+} catch (const std::system_error&) {
+  return std::nullopt;
+}
+
+std::vector<Address> resolve_to_reach(const HostPort& name) {
+  std::vector<Address> addresses = name.resolve();
+  std::ranges::stable_partition(
+      addresses, [](const Address& each) { return source_toward(each).has_value(); });
+  return addresses;
 }
 
 }  // namespace tightwire

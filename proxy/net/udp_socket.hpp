@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unistd.h>
+#include <optional>
 
 #include <utility>
 
@@ -53,5 +54,11 @@ class UdpSocket {
   FileDescriptor descriptor_;
   int family_;
 };
+
+/// The address that this machine now sends from to reach another. Nothing if it has no route.
+[[nodiscard]] std::optional<Address::Ip> source_toward(const Address& remote) noexcept;
+
+/// A name's addresses, with those first that this machine has a route to. Throws a `StartError`.
+[[nodiscard]] std::vector<Address> resolve_to_reach(const HostPort& name);
 
 }  // namespace tightwire

@@ -30,14 +30,16 @@ class PlayerSocket {
     socklen_t size = sizeof address;
   };
 
-  /// Listens at `HOST:PORT`, or talks to it. Throws if it cannot.
-  PlayerSocket(const std::string& text, bool listens) : peer(resolve(text)) {
+  /// Listens at `HOST:PORT`, or talks to it. Throws if it cannot. It is never connected, since that
+  /// would tie it to an address which the player's machine may lose.
+  PlayerSocket(const std::string& text, bool listens)
+      : peer(resolve(text, listens)), listens_(listens) {
     const auto* const address = reinterpret_cast<const sockaddr*>(&peer.address);
     handle_ = socket(address->sa_family, SOCK_DGRAM, 0);
     if (handle_ == static_cast<decltype(handle_)>(-1))
       throw std::runtime_error("cannot open a socket for " + text);
-    if ((listens ? bind(handle_, address, peer.size) : connect(handle_, address, peer.size)) != 0)
-      throw std::runtime_error((listens ? "cannot listen on " : "cannot reach ") + text);
+    if (listens && bind(handle_, address, peer.size) != 0)
+      throw std::runtime_error("cannot listen on " + text);
   }
   PlayerSocket(const PlayerSocket&) = delete;
   PlayerSocket& operator=(const PlayerSocket&) = delete;
@@ -48,14 +50,15 @@ class PlayerSocket {
            reinterpret_cast<const sockaddr*>(&peer.address), peer.size);
   }
 
-  /// Negative if nothing waits. Sets `sender`.
+  /// Negative if nothing waits. Sets `sender`. A socket that talks reads a stranger's as empty.
   int receive(std::span<std::uint8_t> buffer) noexcept {
     pollfd waiting{handle_, POLLIN, 0};
     if (poll(&waiting, 1, 0) <= 0) return -1;
     sender = {};
-    return static_cast<int>(recvfrom(handle_, reinterpret_cast<char*>(buffer.data()),
-                                     static_cast<int>(buffer.size()), 0,
-                                     reinterpret_cast<sockaddr*>(&sender.address), &sender.size));
+    const auto size = static_cast<int>(
+        recvfrom(handle_, reinterpret_cast<char*>(buffer.data()), static_cast<int>(buffer.size()),
+                 0, reinterpret_cast<sockaddr*>(&sender.address), &sender.size));
+    return size < 0 || listens_ || sender == peer ? size : 0;
   }
 
   void await_either(const PlayerSocket& other, std::chrono::milliseconds patience) const noexcept {
@@ -72,7 +75,15 @@ class PlayerSocket {
   static constexpr auto close = [](SOCKET handle) { closesocket(handle); };
 #endif
 
-  static Peer resolve(const std::string& text) {
+  static bool has_route(const addrinfo& to) noexcept {
+    const auto probe = socket(to.ai_family, SOCK_DGRAM, 0);
+    const bool is_connected =
+        connect(probe, to.ai_addr, static_cast<socklen_t>(to.ai_addrlen)) == 0;
+    close(probe);
+    return is_connected;
+  }
+
+  static Peer resolve(const std::string& text, bool listens) {
 #ifdef _WIN32
     WSADATA data;
     WSAStartup(MAKEWORD(2, 2), &data);
@@ -92,12 +103,14 @@ class PlayerSocket {
       if (getaddrinfo(host.c_str(), port.c_str(), &hints, &found) != 0) continue;
       Peer result{{}, static_cast<socklen_t>(found->ai_addrlen)};
       std::memcpy(&result.address, found->ai_addr, found->ai_addrlen);
+      const bool is_usable = listens || has_route(*found);
       freeaddrinfo(found);
-      return result;
+      if (is_usable) return result;
     }
-    throw std::runtime_error("cannot resolve " + text);
+    throw std::runtime_error("cannot resolve or reach " + text);
   }
 
+  bool listens_;
   decltype(pollfd::fd) handle_{};
 };
 

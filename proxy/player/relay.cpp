@@ -19,6 +19,9 @@ constexpr const char* usage =
 /// A game that restarts comes from a new port. It takes over once the old one is this quiet.
 constexpr auto takeover_after = 2s;
 
+/// An open link keeps its session on the server, so it is given up when the game has gone.
+constexpr auto idle_timeout = 60s;
+
 std::vector<std::uint8_t> read_plan(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::vector<std::uint8_t> plan(std::istreambuf_iterator<char>(file), {});
@@ -34,23 +37,35 @@ struct Session {
   Client client;
 };
 
+/// Null if the network is down, in which case the game's next datagram tries again.
+std::unique_ptr<Session> try_session(const std::string& server, Client::Bytes plan) try {
+  return std::make_unique<Session>(server, plan);
+} catch (const std::runtime_error& error) {
+  std::cerr << error.what() << '\n';
+  return nullptr;
+}
+
 [[noreturn]] void relay(const std::string& listen, const std::string& server, Client::Bytes plan) {
   auto session = std::make_unique<Session>(server, plan);
   PlayerSocket game(listen, true);
   std::optional<std::chrono::steady_clock::time_point> last_heard;
+  auto last_active = std::chrono::steady_clock::now();
   std::vector<std::uint8_t> buffer(TIGHTWIRE_MAX_DATAGRAM);
   for (;;) {
-    game.await_either(session->upstream, session->client.patience());
+    game.await_either(session ? session->upstream : game,
+                      session ? session->client.patience() : 1s);
     const int size = game.receive(buffer);
     const auto now = std::chrono::steady_clock::now();
+    if (now - last_active > idle_timeout) session.reset();
     const bool is_player = !last_heard || game.sender == game.peer;
     if (size >= 0 && (is_player || now - *last_heard > takeover_after)) {
-      if (!is_player) session = std::make_unique<Session>(server, plan);
+      if (!is_player || !session) session = try_session(server, plan);
       game.peer = game.sender;
-      last_heard = now;
-      session->client.send(std::span(buffer).first(size));
+      last_heard = last_active = now;
+      if (session) session->client.send(std::span(buffer).first(size));
     }
-    while (const auto datagram = session->client.receive()) game.send(*datagram);
+    if (!session) continue;
+    for (; const auto datagram = session->client.receive(); last_active = now) game.send(*datagram);
   }
 }
 

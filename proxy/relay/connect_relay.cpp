@@ -10,6 +10,9 @@ namespace {
 
 constexpr Time longest_opening = std::chrono::seconds(2);
 
+/// How long an upstream is silent before the way to it is checked, and between such checks.
+constexpr Time suspicious_silence = std::chrono::seconds(2);
+
 class ConnectSession final : public Session, LinkOutput {
  public:
   ConnectSession(const RelayContext& context, ClientLink::Options options,
@@ -18,7 +21,7 @@ class ConnectSession final : public Session, LinkOutput {
 
   void send(std::span<const Bytes> datagrams, Time now) {
     last_active = now;
-    if (!started_) started_ = now;
+    if (!started_) started_ = heard_at_ = now;
     for (const Bytes datagram : datagrams) {
       context_.counters.datagrams(Direction::to_server).add(datagram);
       context_.counters.dropped(Drop::too_large) += datagram.size() > max_datagram_size ? 1 : 0;
@@ -29,7 +32,8 @@ class ConnectSession final : public Session, LinkOutput {
 
   void from_upstream(std::span<const Bytes> packets, Time now) override {
     const Plan* const newest = link_.plans().empty() ? nullptr : link_.plans()[0].get();
-    Io io{context_.work, *this, now_ = now};
+    if (!packets.empty()) heard_at_ = now;
+    Io io{context_.work, *this, now};
     for (const Bytes packet : packets) {
       context_.counters.packets(Direction::to_client).add(packet);
       const Verdict verdict = link_.receive(packet, io);
@@ -54,6 +58,12 @@ class ConnectSession final : public Session, LinkOutput {
       warn([] { return "no answer from the upstream; is tightwire serve listening there?"; });
   }
 
+  [[nodiscard]] bool is_stranded(Time now) override {
+    if (now - std::max(heard_at_, checked_at_) < suspicious_silence) return false;
+    checked_at_ = now;
+    return context_.network.is_stale(*upstream, link_.awaits_welcome());
+  }
+
   [[nodiscard]] Time deadline() const noexcept override { return link_.deadline(); }
 
  private:
@@ -63,7 +73,7 @@ class ConnectSession final : public Session, LinkOutput {
   }
 
   void on_datagram(Bytes datagram) override {
-    last_active = now_;
+    last_active = heard_at_;
     context_.counters.datagrams(Direction::to_client).add(datagram);
     context_.network.send_to_client(peer, datagram);
   }
@@ -89,7 +99,8 @@ class ConnectSession final : public Session, LinkOutput {
   bool fetches_plans_;
   ClientLink link_;
   std::optional<Time> started_;
-  Time now_{};
+  Time heard_at_{};
+  Time checked_at_{};
 };
 
 }  // namespace

@@ -39,6 +39,10 @@ class Network {
   [[nodiscard]] virtual std::unique_ptr<Subscription> subscribe(Upstream& upstream,
                                                                 Session& session) = 0;
 
+  /// Whether a new socket would do better: this machine's address has changed, or, if `may_follow`,
+  /// the upstream's has.
+  [[nodiscard]] virtual bool is_stale(const Upstream& upstream, bool may_follow) = 0;
+
   virtual void send_to_client(const Peer& peer, Bytes bytes) = 0;
   virtual void send_upstream(Upstream& upstream, Bytes bytes) = 0;
 

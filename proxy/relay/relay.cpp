@@ -45,27 +45,33 @@ Session* Relay::add(std::unique_ptr<Session> session, const Peer& peer, const Ke
     ++context_.counters.sessions_opened;
     session->place = std::get<Admission::Place>(std::move(admitted));
   }
-  try {
-    if (!session->upstream) session->upstream = context_.network.open_upstream(peer, player);
-    session->subscription_ = context_.network.subscribe(*session->upstream, *session);
-  } catch (const std::system_error& error) {
-    static RareWarning warn;
-    warn([&] {
-      return fmt::format("refused {}: cannot open a socket to the upstream: {}", peer.remote.text(),
-                         error.code().message());
-    });
-    ++context_.counters.dropped(Drop::no_socket);
-    return nullptr;
-  }
+  if (!attach(*session, session->upstream, peer, player)) return nullptr;
   Session& added = *session;
-  added.upstream->owner = &added;
   added.last_active = now;
   added.wake_at_ = now + settings_->idle_timeout;
   sessions_.emplace(std::pair(added.wake_at_, &added), std::move(session));
-  by_upstream_[added.upstream.get()] = &added;
   set_peer(added, peer);
   ++context_.counters.sessions;
   return &added;
+}
+
+bool Relay::attach(Session& session, std::shared_ptr<Upstream> upstream, const Peer& peer,
+                   const Key& player) try {
+  if (!upstream) upstream = context_.network.open_upstream(peer, player);
+  session.subscription_ = context_.network.subscribe(*upstream, session);
+  by_upstream_.erase(session.upstream.get());
+  by_upstream_[upstream.get()] = &session;
+  upstream->owner = &session;
+  session.upstream = std::move(upstream);
+  return true;
+} catch (const std::system_error& error) {
+  static RareWarning warn;
+  warn([&] {
+    return fmt::format("refused {}: cannot open a socket to the upstream: {}", peer.remote.text(),
+                       error.code().message());
+  });
+  ++context_.counters.dropped(Drop::no_socket);
+  return false;
 }
 
 void Relay::set_peer(Session& session, const Peer& peer) {
@@ -113,6 +119,8 @@ void Relay::poll(Time now) {
       remove(session);
       continue;
     }
+    if (session.is_stranded(now))
+      (void)attach(session, nullptr, session.peer, player_at(session.peer));
     session.poll(now);
     const bool is_busy = now - session.last_active < busy_interval;
     const Time visit =

@@ -25,6 +25,9 @@ class Session {
   virtual void poll(Time /*now*/) {}
   [[nodiscard]] virtual Time deadline() const noexcept { return never; }
 
+  /// Whether it needs a new upstream in place of its own.
+  [[nodiscard]] virtual bool is_stranded(Time /*now*/) { return false; }
+
   /// Books the memory that it holds. Returns its share if that has grown.
   [[nodiscard]] virtual const MemoryShare* book_memory() noexcept { return nullptr; }
 
@@ -120,6 +123,9 @@ class Relay {
     Key key;
   };
 
+  /// Subscribes a session to its upstream, or to a new one. False if there is no socket to be had.
+  [[nodiscard]] bool attach(Session& session, std::shared_ptr<Upstream> upstream, const Peer& peer,
+                            const Key& player);
   void schedule(Session& session, Time wake_at);
 
   RelayContext context_;

@@ -93,7 +93,7 @@ class Proxy {
       const HostPort& name = settings.routes[i].upstream;
       const bool is_same =
           configuration_.settings && configuration_.settings->routes[i].upstream == name;
-      upstreams.push_back(is_same ? configuration_.upstreams[i] : name.resolve().at(0));
+      upstreams.push_back(is_same ? configuration_.upstreams[i] : resolve_to_reach(name).at(0));
     }
     return {std::make_shared<const Settings>(std::move(settings)), std::move(upstreams)};
   }
@@ -188,7 +188,7 @@ class Proxy {
     const auto ask = [settings, answers] {
       for (std::size_t i = 0; i < answers->size(); ++i) {
         try {
-          (*answers)[i] = settings->routes[i].upstream.resolve();
+          (*answers)[i] = resolve_to_reach(settings->routes[i].upstream);
         } catch (const StartError& error) {
           static RareWarning warn;
           warn([&] { return fmt::format("keeping the last address: {}", error.what()); });

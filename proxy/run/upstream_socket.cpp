@@ -25,20 +25,17 @@ bool try_bind(const UdpSocket& socket, const Address& address) {
 
 UpstreamSocket::UpstreamSocket(const Request& request, const Settings& settings, PortBook* book)
     : socket_(request.upstream.family()),
+      remote_(request.upstream),
       book_(settings.transparent ? nullptr : book),
       player_(request.player),
       hold_time_(settings.idle_timeout) {
   if (settings.transparent) bind_as_client(request.client);
-  if (book_ != nullptr) {
-    connect_by_book(request);
-  } else {
-    socket_.connect(request.upstream);
-  }
+  connect();
   if (settings.proxy_protocol) prefix = proxy_protocol_header(request.client, request.listener);
 }
 
 UpstreamSocket::~UpstreamSocket() {
-  if (book_ != nullptr) book_->give_back(port_, player_, hold_time_);
+  if (book_ != nullptr) book_->give_back(port(), player_, hold_time_);
 }
 
 void UpstreamSocket::bind_as_client(const Address& client) const {
@@ -49,19 +46,25 @@ void UpstreamSocket::bind_as_client(const Address& client) const {
   if (!try_bind(socket_, client)) socket_.bind({client.ip, 0, client.scope});
 }
 
-void UpstreamSocket::connect_by_book(const Request& request) {
+void UpstreamSocket::connect() {
   constexpr int most_attempts = 64;
-  const std::uint16_t before = book_->port_of(request.player);
+  const std::uint16_t before = book_ != nullptr ? book_->port_of(player_) : 0;
   if (before != 0) try_bind(socket_, any_address(socket_.family(), before));
   for (int attempt = 1;; ++attempt) {
-    socket_.connect(request.upstream);
-    port_ = static_cast<std::uint16_t>(socket_.local_address().port);
-    if (port_ == before || !book_->is_held(port_)) break;
+    socket_.connect(remote_);
+    local_ = socket_.local_address();
+    // While an upstream on this machine is down, the kernel may hand out its very port.
+    const bool is_held = book_ != nullptr && port() != before && book_->is_held(port());
+    if (!is_held && local_ != remote_) break;
     if (attempt == most_attempts)
       throw std::system_error(std::make_error_code(std::errc::address_in_use));
     socket_ = UdpSocket(socket_.family());
   }
-  book_->record(port_, request.player);
+  if (book_ != nullptr) book_->record(port(), player_);
+}
+
+bool UpstreamSocket::has_lost_its_route() const noexcept {
+  return source_toward(remote_).value_or(local_.ip) != local_.ip;
 }
 
 ByteBuffer proxy_protocol_header(const Address& source, const Address& destination) {

@@ -23,16 +23,23 @@ class UpstreamSocket final : public Upstream {
   ~UpstreamSocket() override;
 
   [[nodiscard]] const UdpSocket& socket() const noexcept { return socket_; }
+  [[nodiscard]] const Address& remote() const noexcept { return remote_; }
+
+  /// A connected socket keeps its source address, even when the machine no longer has it.
+  [[nodiscard]] bool has_lost_its_route() const noexcept;
 
  private:
   void bind_as_client(const Address& client) const;
-  void connect_by_book(const Request& request);
+  void connect();
+  [[nodiscard]] std::uint16_t port() const noexcept {
+    return static_cast<std::uint16_t>(local_.port);
+  }
 
   UdpSocket socket_;
+  Address remote_, local_;
   PortBook* book_;
   Key player_;
   Time hold_time_;
-  std::uint16_t port_ = 0;
 };
 
 /// A PROXY protocol version 2 header for a datagram.

@@ -65,6 +65,11 @@ class Worker::Listener final : public Network {
                                            session);
   }
 
+  bool is_stale(const Upstream& upstream, bool may_follow) override {
+    const auto& socket = static_cast<const UpstreamSocket&>(upstream);
+    return (may_follow && socket.remote() != upstream_) || socket.has_lost_its_route();
+  }
+
   void send_to_client(const Peer& peer, Bytes bytes) override {
     worker_.to_clients_.add(socket_, &peer, {}, bytes);
   }

@@ -123,6 +123,63 @@ BOOST_AUTO_TEST_CASE(new_sessions_follow_a_name_and_a_failure_keeps_the_last_ans
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_player_whose_machine_changes_its_address_plays_on) {
+  if (!is_isolated()) return;
+  shell("ip link set lo up; for host in 1 2 3; do ip address add 10.9.0.$host/32 dev lo; done");
+  const std::string send_from = "ip route replace table local local 10.9.0.1 dev lo src ";
+  shell(send_from + "10.9.0.2");
+  Pair pair;
+  pair.serve_address = address_of("10.9.0.1", 7778);
+  pair.start();
+  const GameSocket player = new_player();
+  const Address seen_as = pair.round_trip(player);
+  shell(send_from + "10.9.0.3; ip address del 10.9.0.2/32 dev lo");
+  BOOST_TEST((pair.recover(player, 30s) == seen_as));
+}
+
+BOOST_AUTO_TEST_CASE(a_link_that_cannot_open_follows_its_upstreams_name) {
+  if (!is_isolated()) return;
+  shell("ip link set lo up");
+  Pair pair;
+  const std::string hosts = pair.folder.write("hosts", "127.0.0.2 game.test\n");
+  shell("mount --bind " + hosts + " /etc/hosts");
+  pair.start_serve();
+  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--upstream",
+                             fmt::format("game.test:{}", pair.serve_address.port)},
+                       free_address(), pair.folder / "connect");
+  const GameSocket player = new_player();
+  player.send(pair.connect->listen, pair.numbered(1));
+  BOOST_REQUIRE(eventually([&] { return pair.connect->metric("sessions ") == 1; }));
+  std::ofstream(hosts, std::ios::in) << "127.0.0.1 game.test\n";
+  BOOST_TEST(pair.server->receive(30s).has_value());
+}
+
+BOOST_AUTO_TEST_CASE(a_name_leads_to_ipv6_where_ipv4_has_no_route) {
+  if (!is_isolated() || !std::filesystem::exists("/proc/net/if_inet6")) return;
+  shell("ip link set lo up");
+  Pair pair;
+  shell("mount --bind " + pair.folder.write("hosts", "192.0.2.1 game.test\n::1 game.test\n") +
+        " /etc/hosts");
+  pair.server.emplace(address_of("::1", 7777));
+  pair.start({"--upstream", "game.test:7777"});
+  pair.round_trip(new_player());
+}
+
+BOOST_AUTO_TEST_CASE(no_session_takes_the_port_of_a_game_server_that_is_down) {
+  if (!is_isolated()) return;
+  shell("ip link set lo up");
+  Pair pair;
+  const Address plain = free_address();
+  pair.start_serve({"--plain-listen", plain.text(), "--upstream", "127.0.0.1:61005"});
+  std::vector<GameSocket> players;
+  while (players.size() < 10) players.emplace_back(free_address());
+  shell("echo 61000 61009 > /proc/sys/net/ipv4/ip_local_port_range");
+  for (const GameSocket& player : players) player.send(plain, pair.numbered(1));
+  BOOST_TEST(
+      eventually([&] { return pair.serve->metric("drops_total{reason=\"no_socket\"") >= 1; }));
+  BOOST_CHECK_NO_THROW(GameSocket(address_of("127.0.0.1", 61005)));
+}
+
 BOOST_AUTO_TEST_CASE(when_the_ports_run_out_newcomers_are_refused_and_players_go_on) {
   if (!is_isolated()) return;
   shell("ip link set lo up");
