@@ -56,7 +56,8 @@ void ClientLink::send(std::span<const Bytes> datagrams, Io& io) {
   if (channels_.current) {
     Recorder recorder(*this, io);
     channels_.current->send(datagrams, recorder.io);
-    if (stalls_at_ == never && !datagrams.empty() && ++unanswered_sends_ == stalls_after_sends)
+    if (stalls_at_ == never && !datagrams.empty() && channels_.current->prefix.empty() &&
+        ++unanswered_sends_ == stalls_after_sends)
       stalls_at_ = io.now + stalls_after;
     return;
   }

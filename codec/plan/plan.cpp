@@ -173,6 +173,7 @@ void read_fields(const MessageView& owner, std::uint32_t number, std::size_t dep
     field.span = view.u32(7);
     field.child = view.u32(9);
     field.is_joint = view.flag(12);
+    const bool whole_name = view.flag(13);
     field.following = static_cast<std::uint32_t>(messages.size() - i);
     field.position = node.first_escape++;
     if (field.kind == FieldKind::inlined) {
@@ -180,7 +181,8 @@ void read_fields(const MessageView& owner, std::uint32_t number, std::size_t dep
       read_fields(view, 8, depth + 1, node);
     } else if (field.kind == FieldKind::embedded) {
       field.nested = static_cast<std::uint32_t>(node.embeddings.size());
-      node.embeddings.push_back({view.u32(10), read_all(view, 11, max_fields, read_case)});
+      node.embeddings.push_back(
+          {view.u32(10), whole_name, read_all(view, 11, max_fields, read_case)});
     }
     node.fields[first + i] = field;
   }

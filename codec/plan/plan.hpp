@@ -151,6 +151,7 @@ struct Field {
 
 struct Embedding {
   std::uint32_t selector_tag = 0;
+  bool whole_name = false;
   std::vector<Case> cases;
 };
 
@@ -190,6 +191,9 @@ struct Part {
   [[nodiscard]] std::size_t padding_after(std::size_t used) const noexcept {
     if (kind == PartKind::align) return (size - used % size) % size;
     return used < size ? size - used : 0;
+  }
+  [[nodiscard]] bool is_overrun_by(std::size_t used) const noexcept {
+    return kind == PartKind::pad && used > size;
   }
 };
 

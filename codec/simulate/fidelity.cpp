@@ -17,11 +17,10 @@ const MessageType* enclosed_type(const Message& message, const Setting& rule,
   const std::optional<Setting> from = rule.find("type_from");
   const FieldType& selector =
       field_named(*message.GetDescriptor(), from ? from->text() : "type_url", {});
-  const auto last_name = [](const std::string& url) { return url.substr(url.rfind('/') + 1); };
   const auto is_chosen = [&](const Setting& each) {
     if (is_text(selector)) {
-      return last_name(message.GetReflection()->GetString(message, &selector)) ==
-             last_name(from ? each.key() : each.text());
+      const std::string name = message.GetReflection()->GetString(message, &selector);
+      return from ? name == each.key() : name.substr(name.rfind('/') + 1) == each.text();
     }
     return number_of(message, {&selector, -1}).value ==
            static_cast<std::int64_t>(read_case_number(each, selector.enum_type()));

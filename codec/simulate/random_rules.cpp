@@ -18,6 +18,7 @@ message Quaternion { float x = 1; float y = 2; float z = 3; float w = 4; }
     proto += fmt::format("message {} {{ float x = 2; sint32 n = 3; {} y = 4; uint32 k = 5;", name,
                          choices.among({"float", "double", "optional float"}));
     proto += choices.among({"", " uint32 id = 1; bytes payload = 6;", " repeated float list = 6;",
+                            " repeated float list = 6 [packed = false];",
                             " bytes payload = 6; uint32 id = 7;", " map<int32, float> table = 6;",
                             " google.protobuf.Any any = 6;"});
     for (std::size_t number = 8 + choices.below(3); number >= 8; --number) {
@@ -64,7 +65,8 @@ class RuleWriter {
     }
     if (field.name() == "id") return {"codec = 'exact'"};
     if (field.name() == "list" && choices_.one_in(2))
-      return {choices_.among({"max_angle = 5", "max_error = 0.5, parts = ['a', 'b']"})};
+      return {choices_.among({"max_angle = 5", "max_error = 0.5, parts = ['a', 'b']",
+                              "codec = 'cell', sizes = [99, 999], step = [10, 0.25]"})};
     if (subject.message_type() == nullptr) return {is_real(subject) ? real() : integer()};
 
     const MessageType& message = *subject.message_type();

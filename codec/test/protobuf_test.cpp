@@ -248,6 +248,53 @@ BOOST_AUTO_TEST_CASE(a_result_that_would_outgrow_a_datagram_travels_as_it_came) 
   BOOST_TEST((rig.carry(full) == full));
 }
 
+BOOST_AUTO_TEST_CASE(a_common_string_arrives_however_many_values_escape) {
+  std::string fields;
+  for (int i = 1; i <= 50; ++i) fields += fmt::format("double d{0} = {0}; ", i);
+  Rig rig(game_of("message E { " + fields + "} message M { string name = 1; repeated E e = 2; }",
+                  "name.common = 'hello'\ne = { min = 1, max = 100, max_error = 0.01 }"));
+  ByteBuffer datagram = encode(rig.game, "name: 'hello'");
+  for (int i = 0; i < 700; ++i) datagram.insert(datagram.end(), {0x12, 0});
+  CHECK_SAME(rig.carry(datagram), datagram);
+}
+
+BOOST_AUTO_TEST_CASE(a_lossy_rule_takes_no_record_past_its_padding) {
+  Rig rig({"syntax = 'proto3'; message M { uint32 a = 1; }",
+           "fields.M.a.step = 10\nto_client.framing = [{ field = 'n', type = 'u8' }, "
+           "{ message = 'M', size = 'n' }, { pad_to = 3 }]",
+           "M"});
+  CHECK_SAME(rig.carry(hex("02 086f")), hex("02 086e"));
+  CHECK_SAME(rig.carry(hex("02 087f")), hex("02 087f"));
+}
+
+BOOST_AUTO_TEST_CASE(a_payload_gets_only_the_rules_of_the_type_that_the_game_reads) {
+  const std::string inner = "message P { optional float x = 1; } ";
+  const auto rules = [](const char* type) {
+    return fmt::format("b = {{ type_from = 't', types = {{ {} = 'P' }} }}\n[fields.P]\nx.step = 1",
+                       type);
+  };
+  Rig rig(game_of(inner + "message M { string t = 1; bytes b = 2; }", rules("'player/move'")));
+  const auto sent = [&](const std::string& type) {
+    return encode(rig.game, "t: '" + type + "'") + hex("1205 0d 0000a03f");
+  };
+  CHECK_SAME(rig.carry(sent("wallet/move")), sent("wallet/move"));
+  BOOST_TEST((rig.carry(sent("player/move")) != sent("player/move")));
+
+  for (const char* selector :
+       {"optional uint32 t = 1 [default = 1];", "oneof o { uint32 t = 1; }"}) {
+    BOOST_CHECK_THROW(game_of(inner + "message M { " + selector + " optional bytes b = 2; }",
+                              rules("0"), "proto2"),
+                      InputError);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_list_in_two_parts_keeps_each_number_on_its_own_axis) {
+  Rig rig(game_of("message M { repeated float a = 1 [packed = false]; }",
+                  "a = { codec = 'cell', sizes = [9, 99], step = [10, 0.1] }"));
+  const ByteBuffer datagram = hex("0a04 00002041 0d 66668640 0d 00000000");  // 10, then 4.2 and 0.
+  CHECK_SAME(rig.carry(datagram), datagram);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace tightwire::test

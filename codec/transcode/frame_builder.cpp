@@ -30,7 +30,6 @@ void quantize_common_text(const BoundCodec& bound, const Sheet& sheet,
 }
 
 void restore_common_text(const BoundCodec& bound, const Sheet& sheet, Frame& frame) {
-  if (frame.text.size() > 2 * max_text_size) return;  // No datagram could hold them.
   Cell offset = none;
   for (std::size_t i = 0; i < sheet.rows; ++i) {
     const Row row = row_of(sheet, i);
@@ -166,8 +165,9 @@ void FrameBuilder::quantize(Sheets& sheets, Sheet& sheet, std::uint32_t index, F
   } else {
     any_missed = quantizer_.quantize(codec, columns_of(bound, sheet), missed);
   }
+  const bool is_axis = bound.code_column >= sheet.node->kept_columns && codec.code_cells != 0;
   if (sheets.is_split && codec.kind != CodecKind::common_text &&
-      (is_rotation(codec.kind) || codec.clamp || codec.turn != 0)) {
+      (is_rotation(codec.kind) || codec.clamp || codec.turn != 0 || is_axis)) {
     std::fill_n(missed, sheet.rows, 1);
     any_missed = true;
   }
@@ -249,6 +249,7 @@ bool FrameBuilder::add_exceptions(const Plan& plan, Sheets& sheets, Frame& frame
 
 bool FrameBuilder::unfold(Frame& frame, Sheets& sheets) {
   sheets.clear();
+  const std::size_t most_text = frame.text.size() + max_datagram_size;
   for (std::uint32_t index = 0; index < frame.tables.size() - (frame.has_exceptions ? 1 : 0);
        ++index) {
     const Table& table = frame.tables[index];
@@ -261,22 +262,24 @@ bool FrameBuilder::unfold(Frame& frame, Sheets& sheets) {
     sheet->first_site = table.first_site;
     copy_columns(sheet->cells, table.stride, frame.cells_of(table).values, table.stride,
                  node.kept_columns);
-    if (!node.codecs.empty()) restore(*sheet, frame);
+    if (!node.codecs.empty() && !restore(*sheet, frame, most_text)) return false;
   }
   return !frame.has_exceptions || unfold_exceptions(frame, sheets);
 }
 
-void FrameBuilder::restore(Sheet& sheet, Frame& frame) const {
+bool FrameBuilder::restore(Sheet& sheet, Frame& frame, std::size_t most_text) const {
   const Node& node = *sheet.node;
   quantizer_.restore_all(node.quick_codecs, columns_of(sheet));
   for (std::size_t i = node.other_codecs.size(); i-- > 0;) {
     const BoundCodec& bound = node.codecs[node.other_codecs[i]];
     if (bound.codec.kind == CodecKind::common_text) {
       restore_common_text(bound, sheet, frame);
+      if (frame.text.size() > most_text) return false;
     } else {
       quantizer_.restore(bound.codec, columns_of(bound, sheet));
     }
   }
+  return true;
 }
 
 }  // namespace tightwire

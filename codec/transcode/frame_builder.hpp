@@ -17,7 +17,8 @@ class FrameBuilder {
   /// False past a limit. `frame` holds the scanned texts and no table yet.
   [[nodiscard]] bool build(const Plan& plan, Sheets& sheets, Frame& frame);
 
-  /// False if the frame's exceptions make no sense. May add texts to `frame`.
+  /// False if the frame's exceptions make no sense, or no datagram could hold its common texts.
+  /// May add texts to `frame`.
   [[nodiscard]] bool unfold(Frame& frame, Sheets& sheets);
 
  private:
@@ -25,7 +26,8 @@ class FrameBuilder {
   void quantize(Sheets& sheets, Sheet& sheet, std::uint32_t index, Frame& frame);
   [[nodiscard]] bool quantize_rotation(const BoundCodec& bound, const Sheet& sheet, Cell* missed);
   [[nodiscard]] bool add_exceptions(const Plan& plan, Sheets& sheets, Frame& frame);
-  void restore(Sheet& sheet, Frame& frame) const;
+  /// False if common texts take the frame's past `most_text` bytes.
+  [[nodiscard]] bool restore(Sheet& sheet, Frame& frame, std::size_t most_text) const;
 
   Quantizer quantizer_;
   std::vector<Cell> missed_;

@@ -26,7 +26,9 @@ class LayoutScanner {
       if (part.kind == PartKind::number) {
         at = scan_number(part, row, at, end);
       } else if (part.kind == PartKind::pad || part.kind == PartKind::align) {
-        const std::size_t size = part.padding_after(static_cast<std::size_t>(at - begin));
+        const auto used = static_cast<std::size_t>(at - begin);
+        const std::size_t size = part.padding_after(used);
+        sheets_.overruns_padding |= part.is_overrun_by(used);
         const bool fits = size <= static_cast<std::size_t>(end - at) &&
                           std::all_of(at, at + size, [](std::uint8_t byte) { return byte == 0; });
         at = fits ? at + size : nullptr;

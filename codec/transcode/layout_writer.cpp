@@ -33,7 +33,7 @@ Output append_number(const Part& part, std::uint64_t value, Output to) noexcept 
 class LayoutWriter {
  public:
   LayoutWriter(Sheets& sheets, const Frame& frame, const std::uint8_t* limit) noexcept
-      : messages_(sheets, frame, limit), limit_(limit) {}
+      : sheets_(sheets), messages_(sheets, frame, limit), limit_(limit) {}
 
   Output write(Sheet& sheet, Output begin) noexcept {
     const Node& node = *sheet.node;
@@ -46,6 +46,7 @@ class LayoutWriter {
         row[part.column] = used;  // A length is zero for now, and is written again once known.
         to = append_number(part, number_of(part, row), to);
       } else if (part.kind == PartKind::pad || part.kind == PartKind::align) {
+        sheets_.overruns_padding |= part.is_overrun_by(used);
         to = std::fill_n(to, part.padding_after(used), 0);
       } else {
         to = write_content(sheet, part, row, to);
@@ -99,6 +100,7 @@ class LayoutWriter {
     return end + size - old_size;
   }
 
+  Sheets& sheets_;
   MessageWriter messages_;
   const std::uint8_t* limit_;
 };

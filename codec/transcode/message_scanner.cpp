@@ -186,7 +186,7 @@ std::uint32_t MessageScanner::embedded_child(const Field& field, const Message& 
     if (tag.value != embedding.selector_tag) continue;
     if ((tag.value & 7) == delimited) {
       type_name = as_text({read_varint(tag.next, at).next, at});
-      type_name.remove_prefix(type_name.rfind('/') + 1);
+      if (!embedding.whole_name) type_name.remove_prefix(type_name.rfind('/') + 1);
     } else {
       number = (tag.value & 7) == varint
                    ? read_varint(tag.next, at).value

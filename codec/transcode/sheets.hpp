@@ -58,7 +58,7 @@ class Sheets {
     sheets_.clear();
     exceptions.clear();
     used_ = 0;
-    is_split = has_embedded_message = false;
+    is_split = has_embedded_message = overruns_padding = false;
   }
 
   /// A sheet with no rows, or null past a limit. Its cells are zero from a column on.
@@ -87,9 +87,10 @@ class Sheets {
 
   std::vector<Exception> exceptions;
   /// The game will merge an exception into a modelled message, so quaternions stay exact, and so do
-  /// the rules that could make an absent field appear.
+  /// cells and the rules that could make an absent field appear.
   bool is_split = false;
   bool has_embedded_message = false;
+  bool overruns_padding = false;  ///< A record is longer than its `pad_to`.
 
  private:
   [[nodiscard]] Cell* take(std::size_t count) noexcept;

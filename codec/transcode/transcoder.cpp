@@ -19,8 +19,10 @@ std::optional<std::size_t> Transcoder::scan(const Plan& plan, const DirectionPla
       !builder_.build(plan, sheets_, frame)) {
     return std::nullopt;
   }
+  const bool did_overrun = sheets_.overruns_padding;
   const std::optional<Bytes> restored = direction.may_grow ? write(frame) : datagram;
-  if (!restored) return std::nullopt;
+  // A game whose records all fit their padding may read them as slots of that size.
+  if (!restored || (sheets_.overruns_padding && !did_overrun)) return std::nullopt;
   return std::max(datagram.size(), restored->size());
 }
 

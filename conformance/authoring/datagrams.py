@@ -150,6 +150,26 @@ def write(book: Book) -> None:
     for text in ("q { x: 0.001 }", "q { x: 0.02 } [e]: 1.25", "G { b: 1 } r: [1, -2] m { m { } }"):
         carry(book, game.encode(text) + FILLER_BYTES)
 
+    top = "to_client.framing = [{ field = 'n', type = 'u8' }, { message = 'M', size = 'n' },"
+    game = filled_game("uint32 a = 1;", "a.step = 10", top + " { pad_to = 23 }]")
+    book.start("overrun", "LAYOUT-PAD SCAN-LIMITS", "a record that outgrows its slot", game.file)
+    for value in (111, 127, 1001, 16381):
+        message = game.encode(f"a: {value}") + FILLER_BYTES
+        carry(book, bytes([len(message)]) + message)
+
+    rules = "b = { type_from = 't', types = { 'a/v' = 'V' } }\n[fields.V]\nx.step = 1"
+    game = filled_game("string t = 1; bytes b = 2;", rules)
+    book.start("whole_name", "SCAN-EMBEDDED", "a type that is matched by its end", game.file)
+    for name in ("a/v", "b/v", "v"):
+        carry(book, game.encode(f"t: '{name}' b: '\\r\\0\\0\\240?'") + FILLER_BYTES)
+
+    game = filled_game(
+        "repeated float a = 1 [packed = false];", "a = { codec = 'cell', sizes = [9, 9] }"
+    )
+    book.start("split_cell", "SCAN-PARTS", "a number rounded on another's axis", game.file)
+    for front in ("", "0a040000a03f"):
+        carry(book, bytes.fromhex(front + "0d0000a03f 0d00002040") + FILLER_BYTES)
+
     game = filled_game("M inner = 1; repeated M all = 2;", "")
     book.start("limits", "SCAN-LIMITS PIECE-CHOICE", "a limit that is off by one", game.file)
     for datagram in (b"", b"\x0f", b"\x12\x00"):

@@ -56,6 +56,19 @@ bool is_lossy_for_integers(const Rule* rule) {
                              rule->setting.has("clamp"));
 }
 
+/// Whether a proto2 field reads as something other than zero, or empty, when it is absent.
+bool has_other_default(const FieldType& type) {
+  switch (type.cpp_type()) {
+    case FieldType::CPPTYPE_STRING: return !type.default_value_string().empty();
+    case FieldType::CPPTYPE_ENUM: return type.default_value_enum()->number() != 0;
+    case FieldType::CPPTYPE_BOOL: return type.default_value_bool();
+    case FieldType::CPPTYPE_INT32: return type.default_value_int32() != 0;
+    case FieldType::CPPTYPE_UINT32: return type.default_value_uint32() != 0;
+    case FieldType::CPPTYPE_INT64: return type.default_value_int64() != 0;
+    default: return type.default_value_uint64() != 0;
+  }
+}
+
 /// Whether a lane holds the field of that name, or something within it.
 bool is_within(const std::string& lane, const std::string& field) {
   return lane.starts_with(field) &&
@@ -351,7 +364,8 @@ void MessageCompiler::add_repeated(Level& level, const FieldType& type, const st
   if (most && is_grouped) *most /= static_cast<Cell>(rules.coding->parts.size());
   field.set_kind(type.is_packed() ? pb::Field::PACKED : pb::Field::REPEATED);
   field.set_span(most.value_or(none));
-  field.set_is_joint(is_grouped && is_quaternion(rules.coding->coding));
+  field.set_is_joint(is_grouped &&
+                     (is_quaternion(rules.coding->coding) || rules.coding->coding == Coding::cell));
   field.set_column(level.builder.add_lane(
       name + ":count", Content::structure, level.gate,
       most ? std::optional(NodeBuilder::Range{0, width_for_codes(*most)}) : std::nullopt));
@@ -394,9 +408,11 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
     const bool is_plain =
         selector->type() != FieldType::TYPE_SINT32 && selector->type() != FieldType::TYPE_SINT64;
     if (selector == &type || selector->is_repeated() || !is_plain ||
+        selector->real_containing_oneof() != nullptr ||
         !(is_integer(*selector) || is_text(*selector))) {
       from.fail(
-          "the type must come from a single enum, string or integer field that is not a sint");
+          "the type must come from a single enum, string or integer field that is not a sint, "
+          "outside any oneof");
     }
     const auto rounds_it = [&](const Rule* joint) {
       return is_lossy_for_integers(joint) && std::ranges::count(joint->parts, from.text()) != 0;
@@ -418,11 +434,14 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
     const MessageType& message = profile_.schema.message(each.text(), each.where());
     pb::Case& added = *field.add_cases();
     if (is_text(*selector)) {
-      added.set_type_name(by_url ? message.full_name()
-                                 : each.key().substr(each.key().rfind('/') + 1));
+      added.set_type_name(by_url ? message.full_name() : each.key());
+      field.set_whole_name(!by_url);
     } else {
       added.set_number(read_case_number(each, selector->enum_type()));
     }
+    if (added.number() == 0 && added.type_name().empty() && has_other_default(*selector))
+      each.fail(
+          "an absent type would be taken for this one, and not for its default; leave it out");
     if (!seen.emplace(added.number(), added.type_name()).second)
       each.fail("this type is listed twice; keep one");
     ++flag.match;
