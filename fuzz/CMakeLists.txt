@@ -13,7 +13,7 @@ add_library(tightwire_fuzzer_main OBJECT fuzzer.cpp)
 target_link_libraries(tightwire_fuzzer_main PUBLIC tightwire_fuzz_targets)
 
 if(TIGHTWIRE_TESTS)
-  tightwire_test(fuzz_test SOURCES replay_test.cpp LIBRARIES tightwire_fuzz_targets)
+  tightwire_test(fuzz_test SOURCES test/replay_test.cpp LIBRARIES tightwire_fuzz_targets)
 endif()
 
 if(TIGHTWIRE_LIBFUZZER)

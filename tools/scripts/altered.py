@@ -1,5 +1,6 @@
 """Builds the runtime from a copy of the sources, which may then be altered, in build/NAME."""
 
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,7 +20,7 @@ class AlteredRuntime:
     def __init__(self, name: str, *options: str) -> None:
         self.source, self.build = ROOT / "build" / name / "source", ROOT / "build" / name / "build"
         shutil.rmtree(self.source.parent, ignore_errors=True)
-        for folder in ("cmake", "codec", "conformance", "proxy/player"):
+        for folder in ("cmake", "codec", "conformance", "proxy"):
             shutil.copytree(ROOT / folder, self.source / folder)
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy(ROOT / file, self.source)
@@ -30,12 +31,19 @@ class AlteredRuntime:
         run("ninja", "-C", self.build, "tightwire-adapter")
         return self.build / "tightwire-adapter"
 
-    def fuzzer(self, *flags: str) -> Path:
-        """Links the fuzzer of build/fuzz again, with this runtime in place of its own."""
+    def fuzzer(self, *flags: str, altered: str = "") -> Path:
+        """Links the fuzzer of build/fuzz again, with this runtime in place of its own.
+
+        `altered` may name a file outside the runtime, whose copy then takes its place too.
+        """
         run("ninja", "-C", self.build, "tightwire_runtime")
         archive, program = "codec/libtightwire_runtime.a", self.build / "tightwire-fuzzer"
-        link = run("ninja", "-t", "commands", "tightwire-fuzzer", cwd=FUZZ_BUILD).splitlines()[-1]
-        link = link.replace(archive, f"'{self.build / archive}'")
-        link = link.replace("-o tightwire-fuzzer", f"{' '.join(flags)} -o '{program}'")
+        commands = run("ninja", "-t", "commands", "tightwire-fuzzer", cwd=FUZZ_BUILD).splitlines()
+        if altered:
+            words = shlex.split(next(each for each in commands if each.endswith(altered)))
+            flags += (str(self.build / "altered.o"),)
+            run(*words[: words.index("-MD")], "-w", "-c", self.source / altered, "-o", flags[-1])
+        link = commands[-1].replace(archive, f"'{self.build / archive}'")
+        link = link.replace("-o tightwire-fuzzer", shlex.join([*flags, "-o", str(program)]))
         run("sh", "-c", link, cwd=FUZZ_BUILD)
         return program

@@ -1,7 +1,12 @@
 #!/usr/bin/env python3
-"""Reports the lines of the runtime that the fuzz seeds and the corpus in build/fuzzing reach."""
+"""Reports the lines of the runtime that the fuzz seeds and the corpus in build/fuzzing reach.
 
+Exits 1 if they are under 90%.
+"""
+
+import json
 import os
+import sys
 
 from altered import FUZZ_BUILD, ROOT, AlteredRuntime, run
 
@@ -21,3 +26,5 @@ for target in run(FUZZ_BUILD / "tightwire-fuzzer").split():
 profile = runtime.build / "all.profdata"
 run("llvm-profdata-19", "merge", "-o", profile, *runtime.build.glob("*.profraw"))
 print(run("llvm-cov-19", "report", fuzzer, f"-instr-profile={profile}"), end="")
+summary = run("llvm-cov-19", "export", "-summary-only", fuzzer, f"-instr-profile={profile}")
+sys.exit(json.loads(summary)["data"][0]["totals"]["lines"]["percent"] < 90)

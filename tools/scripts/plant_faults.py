@@ -5,6 +5,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
 
 from altered import ROOT, AlteredRuntime
@@ -20,34 +21,41 @@ else:
     runtime = AlteredRuntime("faults", "--preset=release", "-DCMAKE_BUILD_TYPE=None")
 
 
-def is_caught(target: str, seconds: int = 120) -> bool:
+def seconds_to_catch(target: str, file: str = "", seconds: int = 120) -> float | None:
     with tempfile.TemporaryDirectory() as folder:
         if by_fuzzers:
-            fuzzer = [str(runtime.fuzzer()), f"--target={target}"]
+            outside = file if file.startswith(("codec/compile/", "proxy/")) else ""
+            fuzzer = [str(runtime.fuzzer(altered=outside)), f"--target={target}"]
             subprocess.run([*fuzzer, f"--seeds={folder}"], capture_output=True)
             command = [*fuzzer, f"-max_total_time={seconds}", folder]
         else:
             command = [f"{ROOT}/build/release/tightwire", "conformance", "--"]
             command.append(str(runtime.adapter()))
-        return subprocess.run(command, cwd=folder, capture_output=True).returncode != 0
+        start = time.monotonic()
+        failed = subprocess.run(command, cwd=folder, capture_output=True).returncode != 0
+        return time.monotonic() - start if failed else None
 
 
-table = tomllib.loads((ROOT / "tools/scripts/faults.toml").read_text())
-targets = {name for faults in table.values() for fault in faults for name in fault[3:]}
-if any(is_caught(each, seconds=5) for each in (targets if by_fuzzers else [""])):
+tables = tomllib.loads((ROOT / "tools/scripts/faults.toml").read_text())
+chosen = [
+    (file, name, right, wrong, "".join(target) if by_fuzzers else "")
+    for kind in (["wire", "other"] if by_fuzzers else ["wire"])
+    for file, faults in tables[kind].items()
+    for name, right, wrong, *target in faults
+    if (target or not by_fuzzers) and name in (options.names or [name])
+]
+if any(seconds_to_catch(target, seconds=5) for target in {fault[-1] for fault in chosen}):
     sys.exit(f"the {options.kind} fail with no fault planted")
 outcomes = []
-for file, faults in table.items():
-    path = runtime.source / "codec" / file
+for file, name, right, wrong, target in chosen:
+    path = runtime.source / file
     sound = path.read_text()
-    for name, right, wrong, *target in faults:
-        if (by_fuzzers and not target) or (options.names and name not in options.names):
-            continue
-        if right not in sound:
-            sys.exit(f"{name}: codec/{file} does not hold {right!r}")
-        path.write_text(sound.replace(right, wrong, 1))
-        outcomes.append(is_caught("".join(target)))
-        print(f"{'caught' if outcomes[-1] else 'MISSED'}  {name}", flush=True)
-        path.write_text(sound)
+    if right not in sound:
+        sys.exit(f"{name}: {file} does not hold {right!r}")
+    path.write_text(sound.replace(right, wrong, 1))
+    taken = seconds_to_catch(target, file)
+    outcomes.append(taken is not None)
+    print(f"MISSED  {name}" if taken is None else f"caught  {name}, in {taken:.0f} s", flush=True)
+    path.write_text(sound)
 print(f"faults: {sum(outcomes)} of {len(outcomes)} caught")
 sys.exit(not all(outcomes) or not outcomes)

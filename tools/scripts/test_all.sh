@@ -15,9 +15,13 @@ check_transports() {
   build/release/proxy_test --run_test=big
 }
 
-check_csharp() {
+build_csharp() {
   need mono-mcs mono-runtime libmono-system-core4.0-cil
   conformance/csharp/build.sh build/csharp
+}
+
+check_csharp() {
+  build_csharp
   "$tightwire" conformance -- mono build/csharp/adapter.exe
   "$tightwire" conformance --differential 20000 -- mono build/csharp/adapter.exe
   play_demo mono build/csharp/relay.exe
@@ -56,7 +60,12 @@ check_windows() (
 )
 
 check_fuzzers() {
-  "$root/tools/dev" fuzz --seconds 40
+  build_fuzzer
+  play_demo >/dev/null
+  fuzz/test/campaign_test.py build/fuzz/tightwire-fuzzer "$tightwire" build/demo/{arena.plan,second.pcap}
+  "$root/tools/dev" fuzz --seconds 50
+  build_csharp
+  campaign --folder "$root/build/replay" --replay "mono $root/build/csharp/adapter.exe" codec rules link
 }
 
 # The fuzzers' build has AddressSanitizer and UndefinedBehaviorSanitizer, and here meets sockets.
