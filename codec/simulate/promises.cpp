@@ -57,6 +57,7 @@ void check_recovery(Simulation& link, Choices& choices, auto send) {
   link.network = {};
   if (choices.one_in(8)) {
     link.network.round_trip = 600ms;
+    if (choices.one_in(2)) link.restart(Direction::to_client);
     for (const Time until = link.now() + 10s; link.now() < until; link.advance(8ms)) {
       if (link.now() < until - 1s) arrived = {};
       link.send(Direction::to_server, Bytes());

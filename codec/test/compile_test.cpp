@@ -183,6 +183,31 @@ BOOST_AUTO_TEST_CASE(a_rule_for_one_inner_field_does_not_loosen_another) {
   CHECK_SAME(rig.carry("e { v { x: 1.25 y: 3.5 } }"), encode(rig.game, "e { v { x: 1 y: 3.5 } }"));
 }
 
+BOOST_AUTO_TEST_CASE(a_common_list_puts_no_id_under_a_rule_for_floats) {
+  CHECK_HAS(error_of("message I { uint32 id = 1; float x = 2; } message M { I i = 1; }",
+                     "to_client.message = 'M'\nfields.M.i = { max_error = 2, common = [0, 0] }"),
+            R"(would put "id" under this rule)");
+}
+
+BOOST_AUTO_TEST_CASE(no_rule_silently_drops_what_another_says_of_something_else) {
+  const auto plan_with = [](const std::string& outer, const std::string& inner) {
+    return game_of(
+               "message P { uint32 id = 1; float x = 2; uint32 hp = 3; } message M { W w = 1; } "
+               "message W { repeated P list = 1; map<int32, P> by_id = 2; map<int32, string> names "
+               "= 3; }",
+               outer + "\n[fields.W]\n" + inner)
+        .plan->file;
+  };
+  const auto has_effect = [&](const std::string& outer, const std::string& inner,
+                              const char* more) {
+    return plan_with(outer, inner + more) != plan_with(outer, inner);
+  };
+  BOOST_TEST(has_effect("w.list.max_error = 1", "", "list.key = 'id'"));
+  BOOST_TEST(has_effect("", "names.max_length = 8\n", "names.dictionary = ['Alice']"));
+  BOOST_TEST(has_effect("w = { max_error = 1, list.codec = 'exact' }", "by_id.max_length = 8\n",
+                        "[fields.P]\nhp.max = 9"));
+}
+
 BOOST_AUTO_TEST_CASE(each_of_many_cases_leads_to_its_own_message) {
   std::string cases;
   for (int type = 1; type < 200; type += 2) cases += fmt::format("{} = 'M', ", type);

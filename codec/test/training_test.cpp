@@ -135,11 +135,12 @@ BOOST_AUTO_TEST_CASE(no_password_or_token_enters_a_plan_unless_the_profile_allow
 BOOST_AUTO_TEST_CASE(no_weight_is_fitted_to_a_secret_that_comes_and_goes_with_a_flag) {
   Game game =
       game_of("message M { uint32 kind = 1; uint32 pin = 2; uint32 z = 3; }", "z.stream = true");
-  const auto weights_with = [&](int pin) {
+  const auto weights_with = [&](int pin, int idle) {
     game.train(traffic_of(
         game,
         [&](int, Choices& choices) {
-          return choices.one_in(2) ? fmt::format("kind: 1 pin: {} z: 1", pin) : "z: 1";
+          return choices.one_in(2) ? fmt::format("kind: 1 pin: {} z: 1", pin)
+                                   : fmt::format("pin: {} z: 1", idle);
         },
         1, 1500));
     std::vector<double> weights;
@@ -151,7 +152,9 @@ BOOST_AUTO_TEST_CASE(no_weight_is_fitted_to_a_secret_that_comes_and_goes_with_a_
     }
     return weights;
   };
-  BOOST_TEST(weights_with(837465) == weights_with(837001), boost::test_tools::per_element());
+  for (const int idle : {0, 100000})
+    BOOST_TEST(weights_with(837465, idle) == weights_with(837001, idle),
+               boost::test_tools::per_element());
 }
 
 BOOST_AUTO_TEST_CASE(a_short_or_unlike_capture_does_little_harm) {

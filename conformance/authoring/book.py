@@ -104,7 +104,7 @@ class Game:
 
 
 class Book:
-    """Vectors, each of the current `level`. Answers come from the reference adapter unless they are given."""
+    """Vectors of the current `level`. An answer that is not given is the reference adapter's."""
 
     def __init__(self) -> None:
         self.level = ""

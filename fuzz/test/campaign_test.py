@@ -61,7 +61,9 @@ class CampaignTest(unittest.TestCase):
         output = self.finish(self.start("entropy"), 1)
         (finding,) = self.folder.glob("findings/entropy/*")
         self.assertRegex(output, f"secret\n+Repeat it with: .*{finding.name}")
-        self.assertEqual(ElementTree.parse(self.folder / "junit.xml").getroot().get("failures"), "1")
+        self.assertEqual(
+            ElementTree.parse(self.folder / "junit.xml").getroot().get("failures"), "1"
+        )
 
     def test_a_capture_reaches_neither_the_corpus_nor_the_reports(self):
         self.fuzzer.write_text(FAILING)

@@ -75,12 +75,14 @@ class PlayerSocket {
   static constexpr auto close = [](SOCKET handle) { closesocket(handle); };
 #endif
 
-  static bool has_route(const addrinfo& to) noexcept {
-    const auto probe = socket(to.ai_family, SOCK_DGRAM, 0);
-    const bool is_connected =
-        connect(probe, to.ai_addr, static_cast<socklen_t>(to.ai_addrlen)) == 0;
+  /// False if there is no route. Otherwise a wildcard address becomes the one that will answer.
+  static bool find_route(Peer& to) noexcept {
+    auto* const address = reinterpret_cast<sockaddr*>(&to.address);
+    const auto probe = socket(address->sa_family, SOCK_DGRAM, 0);
+    const bool is_found =
+        connect(probe, address, to.size) == 0 && getpeername(probe, address, &to.size) == 0;
     close(probe);
-    return is_connected;
+    return is_found;
   }
 
   static Peer resolve(const std::string& text, bool listens) {
@@ -103,9 +105,8 @@ class PlayerSocket {
       if (getaddrinfo(host.c_str(), port.c_str(), &hints, &found) != 0) continue;
       Peer result{{}, static_cast<socklen_t>(found->ai_addrlen)};
       std::memcpy(&result.address, found->ai_addr, found->ai_addrlen);
-      const bool is_usable = listens || has_route(*found);
       freeaddrinfo(found);
-      if (is_usable) return result;
+      if (listens || find_route(result)) return result;
     }
     throw std::runtime_error("cannot resolve or reach " + text);
   }

@@ -432,7 +432,7 @@ void FramingCompiler::check_lossy_rules(const Effects& effects) {
     rule.fail(
         fmt::format("a lossy rule would break the trailer or checksum at line {}; remove the lossy "
                     "rules, or add "
-                    "covers_body = false there if it does not cover the message",
+                    "covers_body = false there if it covers neither the message nor its length",
                     checksum_->where().line));
   }
   if (!cut_) return;

@@ -36,6 +36,13 @@ std::optional<Setting> types_in(const FieldType& type, const Rule* own, const Ru
   return rule->setting;
 }
 
+bool has_structure(const Rule* rule) {
+  return rule != nullptr &&
+         (rule->setting.has("types") ||
+          std::ranges::any_of(std::array{"key", "stream", "max_length", "dictionary"},
+                              [&](const char* key) { return setting_of(rule, key).has_value(); }));
+}
+
 bool names_fields(const Rule* rule) {
   return rule != nullptr &&
          (rule->is_joint() || !rule->beneath.fields.empty() || !rule->beneath.groups.empty());
@@ -153,7 +160,7 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
   const Rule* const outer =
       is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
   const Rule* const own = find_rule(profile_.rules_for(level.message), type);
-  const Rule* const structure = outer != nullptr && !is_map_value ? outer : own;
+  const Rule* const structure = has_structure(outer) && !is_map_value ? outer : own;
   const bool is_message =
       type.message_type() != nullptr || types_in(type, structure, holder).has_value();
   const bool is_shielded = level.scope.is_shielded && (is_message || !is_text(type));
@@ -176,11 +183,7 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
   if (has_common(outer) || (outer != nullptr && rules.common != nullptr &&
                             rules.common->is_joint() && rules.coding == outer))
     rules.common = outer;
-  if (is_map_value && !is_message)
-    rules.structure =
-        holder != nullptr && holder->setting.has("dictionary") && !holder->setting.has("max_length")
-            ? holder
-            : nullptr;
+  if (is_map_value && !is_message) rules.structure = holder;
 
   Scope scope{.is_shielded = level.scope.is_shielded};
   if (has_coding(rules.coding)) {
@@ -199,7 +202,7 @@ std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
   } else if (says_more(own) && (rules.coding == own || own->setting.has("types"))) {
     scope.holder = own;
   }
-  if (scope.holder != own && (names_fields(own) || (own != nullptr && type.is_map()))) {
+  if (scope.holder != own && (names_fields(own) || (has_coding(own) && type.is_map()))) {
     // Its exceptions are gone, so the rest of it must not reach what they named.
     scope.is_shielded = true;
     if (scope.inherited == own && names_fields(own)) scope.inherited = nullptr;
@@ -437,7 +440,10 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
       added.set_type_name(by_url ? message.full_name() : each.key());
       field.set_whole_name(!by_url);
     } else {
-      added.set_number(read_case_number(each, selector->enum_type()));
+      const std::uint64_t number = read_case_number(each, selector->enum_type());
+      const bool is_negative_fixed =
+          selector->type() == FieldType::TYPE_SFIXED32 && number >> 31 == low_bits(33);
+      added.set_number(is_negative_fixed ? static_cast<Cell>(number) : number);
     }
     if (added.number() == 0 && added.type_name().empty() && has_other_default(*selector))
       each.fail(

@@ -87,7 +87,8 @@ void ValueCompiler::compile(const FieldType& type, const std::string& name, cons
   const bool is_pinned = rules.coding != nullptr && rules.coding->coding == Coding::exact;
   const auto grid = grids_.find(name);
   if (is_text(type)) {
-    compile_text(name, rules, type.is_repeated(), gate, field);
+    const bool is_element = type.is_repeated() || type.containing_type()->map_value() == &type;
+    compile_text(name, rules, is_element, gate, field);
   } else if (common || has_coding(rules.coding) ||
              (grid != grids_.end() && value_type == ValueType::f32 && !is_pinned)) {
     set_wire_format(type, field);

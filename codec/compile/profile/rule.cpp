@@ -170,6 +170,14 @@ void read_parts(Rule& rule, const MessageType* message) {
     if (!is_number(field) || field.is_repeated())
       at.fail(fmt::format("the part {} must be a single number", quote(part)));
     check_suits(rule, field);
+    const bool only_for_common = !given && rule.coding > Coding::exact &&
+                                 rule.coding != Coding::cell && rule.coding != Coding::pair;
+    if (only_for_common && !reaches(rule.coding, field)) {
+      at.fail(
+          fmt::format("a list for \"common\" would put {} under this rule too; list the fields "
+                      "that it is for with parts = [...]",
+                      quote(part)));
+    }
   }
 }
 
@@ -190,6 +198,8 @@ void check_structure_keys(const Rule& rule, const FieldType* field) {
            "strings, bytes and repeated fields");
   allow_if("dictionary", exists && (is_text(subject_of(*field)) || is_integer(subject_of(*field))),
            "strings, bytes and integers");
+  for (const char* key : {"common", "max_length", "dictionary"})
+    allow_if(key, !rule.setting.has("type_from"), "fields without types");
   allow_if("types", is_envelope, "bytes and Any fields");
   allow_if("type_from", is_envelope && !is_message && rule.setting.has("types"),
            "bytes fields that have types");

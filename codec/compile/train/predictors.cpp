@@ -65,15 +65,18 @@ bool may_keep(const LaneFacts& facts, Cell value) {
          (facts.content != LaneFacts::Content::structure || value <= 0xFFFF);
 }
 
-/// Whether a cell's change or trend gives away a value that a plan may not keep, as a step from
-/// zero to a token does. A weight fitted to such steps would be that value, or its inverse.
+/// Whether a cell's change or trend gives away a value that a plan may not keep, as a step to a
+/// token from zero or from a known value does. A weight fitted to such steps would be that value,
+/// or its inverse.
 bool is_telling(const LaneFacts& facts, const CellSample& cell) {
   enum class Sort : std::uint8_t { harmless, narrow_secret, wide_secret };
   const auto sort_of = [&](Cell value) {
     if (value == 0 || may_keep(facts, value)) return Sort::harmless;
     return is_narrow(value) ? Sort::narrow_secret : Sort::wide_secret;
   };
-  return sort_of(cell.value) != sort_of(cell.base) ||
+  const bool has_wide_step = !is_narrow(cell.value - cell.base) || !is_narrow(cell.trend);
+  return (has_wide_step && !may_keep(facts, cell.value)) ||
+         sort_of(cell.value) != sort_of(cell.base) ||
          sort_of(cell.base) != sort_of(cell.base - cell.trend);
 }
 
