@@ -46,7 +46,11 @@ void training(Bytes input) {
   Choices choices(0, input);
   const GameKind kind{choices.one_in(2), choices.one_in(4)};
   Game game = random_game(choices, kind);
-  check_training(game, choices, choices.among<std::size_t>({1, 6, 24, 24}));
+  // Nothing is fitted to few changes, so a game with short datagrams gets many.
+  constexpr std::size_t bytes_to_train_on = 16000;
+  const std::size_t size =
+      std::max<std::size_t>(40, RandomTraffic(game, choices, false).next().size());
+  check_training(game, choices, choices.one_in(8) ? choices.below(4) : bytes_to_train_on / size);
   check_traffic(game, choices, 8, kind.is_lossy ? bounded_judge(game) : exact_judge());
 }
 

@@ -36,8 +36,7 @@ class PlayerSocket {
       : peer(resolve(text, listens)), listens_(listens) {
     const auto* const address = reinterpret_cast<const sockaddr*>(&peer.address);
     handle_ = socket(address->sa_family, SOCK_DGRAM, 0);
-    if (handle_ == static_cast<decltype(handle_)>(-1))
-      throw std::runtime_error("cannot open a socket for " + text);
+    if (handle_ == no_socket) throw std::runtime_error("cannot open a socket for " + text);
     if (listens && bind(handle_, address, peer.size) != 0)
       throw std::runtime_error("cannot listen on " + text);
   }
@@ -70,6 +69,7 @@ class PlayerSocket {
   Peer sender;
 
  private:
+  static constexpr auto no_socket = static_cast<decltype(pollfd::fd)>(-1);
 #ifdef _WIN32
   static constexpr auto poll = [](auto... all) { return WSAPoll(all...); };
   static constexpr auto close = [](SOCKET handle) { closesocket(handle); };
@@ -79,6 +79,7 @@ class PlayerSocket {
   static bool find_route(Peer& to) noexcept {
     auto* const address = reinterpret_cast<sockaddr*>(&to.address);
     const auto probe = socket(address->sa_family, SOCK_DGRAM, 0);
+    if (probe == no_socket) return false;
     const bool is_found =
         connect(probe, address, to.size) == 0 && getpeername(probe, address, &to.size) == 0;
     close(probe);
