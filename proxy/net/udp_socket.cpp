@@ -95,8 +95,12 @@ std::optional<Address::Ip> source_toward(const Address& remote) noexcept try {
 
 std::vector<Address> resolve_to_reach(const HostPort& name) {
   std::vector<Address> addresses = name.resolve();
-  std::ranges::stable_partition(
-      addresses, [](const Address& each) { return source_toward(each).has_value(); });
+  const auto has_route = [](const Address& each) { return source_toward(each).has_value(); };
+  const auto best = std::ranges::find_if(addresses, has_route);
+  if (best == addresses.end()) return addresses;
+  std::erase_if(addresses, [&, family = best->family()](const Address& each) {
+    return each.family() != family || !has_route(each);
+  });
   return addresses;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <unistd.h>
-#include <optional>
 
+#include <optional>
 #include <utility>
 
 #include "proxy/net/address.hpp"
@@ -58,7 +58,8 @@ class UdpSocket {
 /// The address that this machine now sends from to reach another. Nothing if it has no route.
 [[nodiscard]] std::optional<Address::Ip> source_toward(const Address& remote) noexcept;
 
-/// A name's addresses, with those first that this machine has a route to. Throws a `StartError`.
+/// A name's IPv4 addresses that this machine has a route to, or else its IPv6 ones, or else all.
+/// Throws a `StartError`.
 [[nodiscard]] std::vector<Address> resolve_to_reach(const HostPort& name);
 
 }  // namespace tightwire

@@ -37,12 +37,17 @@ struct Session {
   Client client;
 };
 
-/// Null if the network is down, in which case the game's next datagram tries again.
-std::unique_ptr<Session> try_session(const std::string& server, Client::Bytes plan) try {
-  return std::make_unique<Session>(server, plan);
-} catch (const std::runtime_error& error) {
-  std::cerr << error.what() << '\n';
-  return nullptr;
+/// Null while the network is down. A lookup blocks, so one that failed is not tried again at once.
+std::unique_ptr<Session> try_session(const std::string& server, Client::Bytes plan) {
+  static std::chrono::steady_clock::time_point next_try;
+  if (std::chrono::steady_clock::now() < next_try) return nullptr;
+  try {
+    return std::make_unique<Session>(server, plan);
+  } catch (const std::runtime_error& error) {
+    std::cerr << error.what() << '\n';
+    next_try = std::chrono::steady_clock::now() + 1s;
+    return nullptr;
+  }
 }
 
 [[noreturn]] void relay(const std::string& listen, const std::string& server, Client::Bytes plan) {

@@ -16,8 +16,8 @@ constexpr Time suspicious_silence = std::chrono::seconds(2);
 class ConnectSession final : public Session, LinkOutput {
  public:
   ConnectSession(const RelayContext& context, ClientLink::Options options,
-                 const ClientLink::Seed& seed)
-      : context_(context), fetches_plans_(options.fetches_plans), link_(std::move(options), seed) {}
+                 const ClientLink::Seed& seed, Time loyal_for)
+      : context_(context), fetches_plans_(options.fetches_plans), loyal_for_(loyal_for), link_(std::move(options), seed) {}
 
   void send(std::span<const Bytes> datagrams, Time now) {
     last_active = now;
@@ -58,10 +58,11 @@ class ConnectSession final : public Session, LinkOutput {
       warn([] { return "no answer from the upstream; is tightwire serve listening there?"; });
   }
 
-  [[nodiscard]] bool is_stranded(Time now) override {
-    if (now - std::max(heard_at_, checked_at_) < suspicious_silence) return false;
+  [[nodiscard]] std::shared_ptr<Upstream> better_upstream(Time now) override {
+    if (now - std::max(heard_at_, checked_at_) < suspicious_silence) return nullptr;
     checked_at_ = now;
-    return context_.network.is_stale(*upstream, link_.awaits_welcome());
+    const bool may_follow = link_.welcome() == nullptr || now - heard_at_ >= loyal_for_;
+    return context_.network.replacement_for(*upstream, may_follow);
   }
 
   [[nodiscard]] Time deadline() const noexcept override { return link_.deadline(); }
@@ -97,6 +98,7 @@ class ConnectSession final : public Session, LinkOutput {
 
   const RelayContext& context_;
   bool fetches_plans_;
+  Time loyal_for_;  ///< The silence after which a match is given up for the name's new address.
   ClientLink link_;
   std::optional<Time> started_;
   Time heard_at_{};
@@ -125,7 +127,7 @@ void ConnectRelay::from_client(const Peer& peer, std::span<const Bytes> datagram
     session =
         add(std::make_unique<ConnectSession>(
                 context(), ClientLink::Options{plans_, settings().sizes, settings().fetches_plans},
-                seed),
+                seed, settings().idle_timeout / 2),
             peer, player_at(peer), now);
   }
   if (session == nullptr) return;

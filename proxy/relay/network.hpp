@@ -39,9 +39,9 @@ class Network {
   [[nodiscard]] virtual std::unique_ptr<Subscription> subscribe(Upstream& upstream,
                                                                 Session& session) = 0;
 
-  /// Whether a new socket would do better: this machine's address has changed, or, if `may_follow`,
-  /// the upstream's has.
-  [[nodiscard]] virtual bool is_stale(const Upstream& upstream, bool may_follow) = 0;
+  /// A new socket, if this machine's address has changed, and otherwise null. It goes to the same
+  /// address as the old one, unless the upstream has moved and `may_follow`, or there is no route.
+  [[nodiscard]] virtual std::shared_ptr<Upstream> replacement_for(const Upstream& upstream, bool may_follow) = 0;
 
   virtual void send_to_client(const Peer& peer, Bytes bytes) = 0;
   virtual void send_upstream(Upstream& upstream, Bytes bytes) = 0;

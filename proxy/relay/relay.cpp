@@ -119,8 +119,8 @@ void Relay::poll(Time now) {
       remove(session);
       continue;
     }
-    if (session.is_stranded(now))
-      (void)attach(session, nullptr, session.peer, player_at(session.peer));
+    if (std::shared_ptr<Upstream> better = session.better_upstream(now))
+      (void)attach(session, std::move(better), session.peer, {});
     session.poll(now);
     const bool is_busy = now - session.last_active < busy_interval;
     const Time visit =

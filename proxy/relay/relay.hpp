@@ -25,8 +25,8 @@ class Session {
   virtual void poll(Time /*now*/) {}
   [[nodiscard]] virtual Time deadline() const noexcept { return never; }
 
-  /// Whether it needs a new upstream in place of its own.
-  [[nodiscard]] virtual bool is_stranded(Time /*now*/) { return false; }
+  /// A new upstream to take the place of its own, or null.
+  [[nodiscard]] virtual std::shared_ptr<Upstream> better_upstream(Time /*now*/) { return nullptr; }
 
   /// Books the memory that it holds. Returns its share if that has grown.
   [[nodiscard]] virtual const MemoryShare* book_memory() noexcept { return nullptr; }

@@ -25,9 +25,8 @@ bool try_bind(const UdpSocket& socket, const Address& address) {
 
 UpstreamSocket::UpstreamSocket(const Request& request, const Settings& settings, PortBook* book)
     : socket_(request.upstream.family()),
-      remote_(request.upstream),
+      request_(request),
       book_(settings.transparent ? nullptr : book),
-      player_(request.player),
       hold_time_(settings.idle_timeout) {
   if (settings.transparent) bind_as_client(request.client);
   connect();
@@ -35,7 +34,7 @@ UpstreamSocket::UpstreamSocket(const Request& request, const Settings& settings,
 }
 
 UpstreamSocket::~UpstreamSocket() {
-  if (book_ != nullptr) book_->give_back(port(), player_, hold_time_);
+  if (book_ != nullptr) book_->give_back(port(), request_.player, hold_time_);
 }
 
 void UpstreamSocket::bind_as_client(const Address& client) const {
@@ -48,23 +47,19 @@ void UpstreamSocket::bind_as_client(const Address& client) const {
 
 void UpstreamSocket::connect() {
   constexpr int most_attempts = 64;
-  const std::uint16_t before = book_ != nullptr ? book_->port_of(player_) : 0;
+  const std::uint16_t before = book_ != nullptr ? book_->port_of(request_.player) : 0;
   if (before != 0) try_bind(socket_, any_address(socket_.family(), before));
   for (int attempt = 1;; ++attempt) {
-    socket_.connect(remote_);
+    socket_.connect(request_.upstream);
     local_ = socket_.local_address();
     // While an upstream on this machine is down, the kernel may hand out its very port.
     const bool is_held = book_ != nullptr && port() != before && book_->is_held(port());
-    if (!is_held && local_ != remote_) break;
+    if (!is_held && local_ != request_.upstream) break;
     if (attempt == most_attempts)
       throw std::system_error(std::make_error_code(std::errc::address_in_use));
     socket_ = UdpSocket(socket_.family());
   }
-  if (book_ != nullptr) book_->record(port(), player_);
-}
-
-bool UpstreamSocket::has_lost_its_route() const noexcept {
-  return source_toward(remote_).value_or(local_.ip) != local_.ip;
+  if (book_ != nullptr) book_->record(port(), request_.player);
 }
 
 ByteBuffer proxy_protocol_header(const Address& source, const Address& destination) {

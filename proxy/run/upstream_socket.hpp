@@ -23,10 +23,10 @@ class UpstreamSocket final : public Upstream {
   ~UpstreamSocket() override;
 
   [[nodiscard]] const UdpSocket& socket() const noexcept { return socket_; }
-  [[nodiscard]] const Address& remote() const noexcept { return remote_; }
+  [[nodiscard]] const Request& request() const noexcept { return request_; }
 
-  /// A connected socket keeps its source address, even when the machine no longer has it.
-  [[nodiscard]] bool has_lost_its_route() const noexcept;
+  /// A connected socket keeps this address, even when the machine no longer has it.
+  [[nodiscard]] const Address::Ip& source() const noexcept { return local_.ip; }
 
  private:
   void bind_as_client(const Address& client) const;
@@ -36,9 +36,9 @@ class UpstreamSocket final : public Upstream {
   }
 
   UdpSocket socket_;
-  Address remote_, local_;
+  Request request_;
+  Address local_;
   PortBook* book_;
-  Key player_;
   Time hold_time_;
 };
 

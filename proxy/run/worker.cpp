@@ -65,9 +65,24 @@ class Worker::Listener final : public Network {
                                            session);
   }
 
-  bool is_stale(const Upstream& upstream, bool may_follow) override {
-    const auto& socket = static_cast<const UpstreamSocket&>(upstream);
-    return (may_follow && socket.remote() != upstream_) || socket.has_lost_its_route();
+  std::shared_ptr<Upstream> replacement_for(const Upstream& upstream, bool may_follow) override try {
+    const auto& old = static_cast<const UpstreamSocket&>(upstream);
+    UpstreamSocket::Request request = old.request();
+    const std::optional<Address::Ip> source = source_toward(request.upstream);
+    if ((may_follow || !source) && request.upstream != upstream_) {
+      request.upstream = upstream_;
+    } else if (!source || source == old.source()) {
+      return nullptr;
+    }
+    auto socket = std::make_shared<UpstreamSocket>(request, *settings_, shared_.ports.get());
+    static RareWarning warn;
+    warn([&] {
+      return fmt::format("no answer from {}, so {} goes on through a new socket to {}",
+                         old.request().upstream.text(), request.client.text(), request.upstream.text());
+    });
+    return socket;
+  } catch (const std::system_error&) {
+    return nullptr;  // The network is still down.
   }
 
   void send_to_client(const Peer& peer, Bytes bytes) override {

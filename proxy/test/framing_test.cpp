@@ -40,7 +40,7 @@ const std::array<Wrapper, 10> wrappers{
     },
     [](const std::string& m, std::size_t, int tick) {
       return fmt::format("0011223344556677 {:08x} 0001 {}{}", tick, m,
-                         hex_of(Choices(tick).bytes(32)));
+                         to_hex(Choices(tick).bytes(32)));
     },
     [](const std::string& m, std::size_t, int tick) {
       return (tick % 3 == 0 ? fmt::format("80 {:02x}00", tick) : "00") + m;
@@ -124,7 +124,7 @@ BOOST_AUTO_TEST_CASE(each_layout_in_the_manual_crosses_both_proxies_lossless_and
       const auto datagram = [&](double x) {
         const ByteBuffer move =
             encode(pair.game, fmt::format("tick: {} x: {} y: 2.5", tick, x), "game.Move");
-        return hex(wrappers[i / 2](hex_of(move), move.size(), tick));
+        return hex(wrappers[i / 2](to_hex(move), move.size(), tick));
       };
       const double x = tick % 4 + 0.25;  // When it rounds to zero, the message shrinks.
       pair.server->send(seen_as, datagram(x));

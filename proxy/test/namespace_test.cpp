@@ -125,16 +125,19 @@ BOOST_AUTO_TEST_CASE(new_sessions_follow_a_name_and_a_failure_keeps_the_last_ans
 
 BOOST_AUTO_TEST_CASE(a_player_whose_machine_changes_its_address_plays_on) {
   if (!is_isolated()) return;
-  shell("ip link set lo up; for host in 1 2 3; do ip address add 10.9.0.$host/32 dev lo; done");
+  shell("ip link set lo up; for host in 1 3; do ip address add 10.9.0.$host/32 dev lo; done");
   const std::string send_from = "ip route replace table local local 10.9.0.1 dev lo src ";
-  shell(send_from + "10.9.0.2");
-  Pair pair;
-  pair.serve_address = address_of("10.9.0.1", 7778);
-  pair.start();
-  const GameSocket player = new_player();
-  const Address seen_as = pair.round_trip(player);
-  shell(send_from + "10.9.0.3; ip address del 10.9.0.2/32 dev lo");
-  BOOST_TEST((pair.recover(player, 30s) == seen_as));
+  for (const bool uses_relay : {false, true}) {
+    shell("ip address add 10.9.0.2/32 dev lo; " + send_from + "10.9.0.2");
+    Pair pair;
+    pair.serve_address = address_of("10.9.0.1", 7778);
+    pair.start_serve();
+    uses_relay ? pair.start_relay() : pair.start_connect({"--plan", pair.plan});
+    const GameSocket player = new_player();
+    const Address seen_as = pair.round_trip(player);
+    shell(send_from + "10.9.0.3; ip address del 10.9.0.2/32 dev lo");
+    BOOST_TEST((pair.recover(player, 30s) == seen_as));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_link_that_cannot_open_follows_its_upstreams_name) {
@@ -152,6 +155,59 @@ BOOST_AUTO_TEST_CASE(a_link_that_cannot_open_follows_its_upstreams_name) {
   BOOST_REQUIRE(eventually([&] { return pair.connect->metric("sessions ") == 1; }));
   std::ofstream(hosts, std::ios::in) << "127.0.0.1 game.test\n";
   BOOST_TEST(pair.server->receive(30s).has_value());
+}
+
+BOOST_AUTO_TEST_CASE(a_match_outlasts_an_outage_and_follows_the_name_only_when_its_server_is_gone) {
+  if (!is_isolated()) return;
+  shell("ip link set lo up; for host in 1 2 3 4; do ip address add 10.9.0.$host/32 dev lo; done");
+  const std::string send_from = "ip route replace table local local 10.9.0.1 dev lo src ";
+  shell(send_from + "10.9.0.2");
+  Pair old_match;
+  Pair new_match;
+  old_match.serve_address = address_of("10.9.0.1", 7778);
+  new_match.serve_address = address_of("10.9.0.4", 7778);
+  old_match.start_serve();
+  new_match.start_serve();
+  const std::string hosts = old_match.folder.write("hosts", "10.9.0.1 game.test\n");
+  shell("mount --bind " + hosts + " /etc/hosts");
+  old_match.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--idle-timeout", "20s", "--upstream", "game.test:7778"},
+                       free_address(), old_match.folder / "connect");
+  const GameSocket player = new_player();
+  const Address seen_as = old_match.round_trip(player);
+  const auto reaches_new_match = [&] {
+    player.send(old_match.entrance(), old_match.numbered(1));
+    return new_match.server->receive(10ms).has_value();
+  };
+
+  std::ofstream(hosts, std::ios::in) << "10.9.0.4 game.test\n";
+  shell(send_from + "10.9.0.3; ip address del 10.9.0.2/32 dev lo");
+  old_match.serve->process.signal(SIGSTOP);
+  BOOST_TEST(!eventually(reaches_new_match, 5s));
+  old_match.serve->process.signal(SIGCONT);
+  BOOST_TEST((old_match.recover(player, 30s) == seen_as));
+
+  old_match.serve.reset();
+  BOOST_TEST(eventually(reaches_new_match, 30s));
+}
+
+BOOST_AUTO_TEST_CASE(a_player_plays_on_when_the_other_ip_family_is_all_that_is_left) {
+  if (!is_isolated() || !std::filesystem::exists("/proc/net/if_inet6")) return;
+  const std::array<std::string, 2> addresses{"10.9.0.1/32 dev lo", "2001:db8::1/128 dev lo"};
+  shell("ip link set lo up; ip address add " + addresses[0]);
+  Pair pair;
+  shell("mount --bind " + pair.folder.write("hosts", "10.9.0.1 game.test\n2001:db8::1 game.test\n") +
+        " /etc/hosts");
+  pair.serve_address = address_of("::", 7778);
+  pair.start_serve();
+  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--upstream", "game.test:7778"},
+                       free_address(), pair.folder / "connect");
+  const GameSocket player = new_player();
+  const Address seen_as = pair.round_trip(player);
+  for (const std::size_t lost : {0, 1}) {
+    shell("ip address add " + addresses[1 - lost] + "; ip address del " + addresses[lost]);
+    BOOST_TEST((pair.recover(player, 30s) == seen_as));
+    pair.round_trip(new_player());
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_name_leads_to_ipv6_where_ipv4_has_no_route) {

@@ -46,6 +46,12 @@ void Pair::start_connect(const Flags& flags, std::optional<Address> upstream) {
       free_address(), folder / "connect");
 }
 
+void Pair::start_relay() {
+  relay_address = free_address();
+  relay.emplace(Flags{BINARY_DIR "/tightwire-relay", "--plan", plan, "--listen", relay_address.text(), "--upstream", serve_address.text()}, ChildProcess::Options{true});
+  await_listener(*relay, relay_address.port);
+}
+
 ByteBuffer Pair::numbered(std::size_t n) const {
   std::array<std::uint8_t, 12> front{0x08};
   return ByteBuffer(front.data(), write_varint(&front[1], n)) +
@@ -65,7 +71,7 @@ Address Pair::round_trip(const GameSocket& player, const Address& to, std::size_
 
 Address Pair::recover(const GameSocket& player, std::chrono::milliseconds within) const {
   BOOST_REQUIRE(eventually(
-      [&] { return player.send(connect->listen, numbered(9)), server->receive(30ms).has_value(); },
+      [&] { return player.send(entrance(), numbered(9)), server->receive(30ms).has_value(); },
       within));
   while (server->receive(50ms)) {
   }

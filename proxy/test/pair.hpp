@@ -39,16 +39,22 @@ struct Pair {
   void start_serve(const Flags& flags = {}, const Flags& wrapper = {});
   void start_connect(const Flags& flags = {}, std::optional<Address> upstream = {});
 
+  /// The one-player relay, in place of `connect`.
+  void start_relay();
+
   ByteBuffer numbered(std::size_t n) const;
 
   /// Sends a datagram to `to` and an answer back, and returns who the server took it to be from.
   Address round_trip(const GameSocket& player, const Address& to, std::size_t n = 1) const;
   Address round_trip(const GameSocket& player, std::size_t n = 1) const {
-    return round_trip(player, connect->listen, n);
+    return round_trip(player, entrance(), n);
   }
 
   /// The same, but it sends until one gets through.
   Address recover(const GameSocket& player, std::chrono::milliseconds within = 5s) const;
+
+  /// Where players send to.
+  Address entrance() const { return relay ? relay_address : connect->listen; }
 
   Game game;
   TemporaryFolder folder;
@@ -56,6 +62,8 @@ struct Pair {
   std::optional<GameSocket> server;
   Address serve_address = free_address();
   std::optional<RunningProxy> serve, connect;
+  Address relay_address;
+  std::optional<ChildProcess> relay;
 };
 
 inline GameSocket new_player(const std::string& host = "127.0.0.1") {
