@@ -1,7 +1,9 @@
 #include "codec/include/tightwire/tightwire.h"
 
 #include <algorithm>
+#include <optional>
 #include <random>
+#include <utility>
 
 #include "codec/api/default_arithmetic.hpp"
 #include "codec/link/client_link.hpp"
@@ -38,11 +40,20 @@ struct TightwireClient final : LinkOutput {
     if (link.deadline() <= now) link.poll(io);
   }
 
+  /// A game whose buffer cannot grow must lose only the datagram, as with `recvfrom`.
+  void drop_what_cannot_fit(std::size_t capacity) noexcept {
+    const std::optional<std::size_t> refused = std::exchange(refused_capacity, std::nullopt);
+    if (refused && capacity <= *refused) ++taken;
+  }
+
   int take(std::span<std::uint8_t> buffer) noexcept {
     if (taken == ends.size()) return TIGHTWIRE_EMPTY;
     const Bytes datagram =
         Bytes(waiting).first(ends[taken]).subspan(taken == 0 ? 0 : ends[taken - 1]);
-    if (datagram.size() > buffer.size()) return TIGHTWIRE_SHORT_BUFFER;
+    if (datagram.size() > buffer.size()) {
+      refused_capacity = buffer.size();
+      return TIGHTWIRE_SHORT_BUFFER;
+    }
     std::ranges::copy(datagram, buffer.begin());
     ++taken;
     return static_cast<int>(datagram.size());
@@ -55,6 +66,7 @@ struct TightwireClient final : LinkOutput {
   ByteBuffer waiting;
   std::vector<std::size_t> ends;
   std::size_t taken = 0;
+  std::optional<std::size_t> refused_capacity;  ///< Too short for the datagram that is next.
   bool has_unread = false;  ///< The last refill may have left packets in the socket.
 };
 
@@ -104,6 +116,7 @@ int tightwire_send(TightwireClient* client, const void* datagram, size_t size, i
 int tightwire_receive(TightwireClient* client, void* buffer, size_t capacity, int64_t now) {
   if (client == nullptr || (buffer == nullptr && capacity != 0)) return TIGHTWIRE_BAD_ARGUMENT;
   return guarded([&] {
+    client->drop_what_cannot_fit(capacity);
     if (client->taken == client->ends.size()) client->refill(Time(now));
     return client->take({static_cast<std::uint8_t*>(buffer), capacity});
   });

@@ -69,10 +69,24 @@ BOOST_AUTO_TEST_CASE(misuse_gets_a_status_and_loses_nothing) {
   ByteBuffer buffer(TIGHTWIRE_MAX_DATAGRAM + 1);
   BOOST_TEST(tightwire_send(client, buffer.data(), buffer.size(), 0) == TIGHTWIRE_TOO_LONG);
   BOOST_TEST(tightwire_send(client, "hello", 5, 0) == TIGHTWIRE_OK);
-  BOOST_TEST(tightwire_receive(client, buffer.data(), 4, 0) == TIGHTWIRE_SHORT_BUFFER);
+  for (const std::size_t capacity : {0, 2, 4})
+    BOOST_TEST(tightwire_receive(client, buffer.data(), capacity, 0) == TIGHTWIRE_SHORT_BUFFER);
   BOOST_TEST(tightwire_patience(client, 0) == 0);
   BOOST_TEST(tightwire_receive(client, buffer.data(), 5, 0) == 5);
   BOOST_TEST(as_text(Bytes(buffer).first(5)) == "hello");
+  tightwire_close(client);
+}
+
+BOOST_AUTO_TEST_CASE(a_buffer_that_never_grows_loses_only_what_is_too_long) {
+  EchoSocket echo;
+  const TightwireSocket socket = Client::calls_on(echo);
+  TightwireClient* client = nullptr;
+  BOOST_TEST_REQUIRE(tightwire_open(&client, &socket, nullptr, 0) == TIGHTWIRE_OK);
+  BOOST_TEST(tightwire_send(client, "too long", 8, 0) == TIGHTWIRE_OK);
+  BOOST_TEST(tightwire_send(client, "fits", 4, 0) == TIGHTWIRE_OK);
+  std::array<char, 4> buffer{};
+  for (const int expected : std::array<int, 5>{TIGHTWIRE_SHORT_BUFFER, TIGHTWIRE_SHORT_BUFFER, 4, 4, TIGHTWIRE_EMPTY})
+    BOOST_TEST(tightwire_receive(client, buffer.data(), buffer.size(), 0) == expected);
   tightwire_close(client);
 }
 
