@@ -65,7 +65,7 @@ check_fuzzers() {
   fuzz/test/campaign_test.py build/fuzz/tightwire-fuzzer "$tightwire" build/demo/{arena.plan,second.pcap}
   "$root/tools/dev" fuzz --seconds 50
   build_csharp
-  campaign --folder "$root/build/replay" --replay "mono $root/build/csharp/adapter.exe" codec rules link
+  campaign --folder "$root/build/replay" --replay "mono $root/build/csharp/adapter.exe" codec rules link plan
 }
 
 # The fuzzers' build has AddressSanitizer and UndefinedBehaviorSanitizer, and here meets sockets.
@@ -94,6 +94,7 @@ check_packages() (
   trap 'rm -rf "$place"' EXIT
   for package in build/packages/*.deb; do dpkg-deb -x "$package" "$place"; done
   (cd "$place" && usr/bin/tightwire conformance)
+  tools/test/check_links.py "$place/usr/share/doc/tightwire"
   TIGHTWIRE=$place/usr/bin/tightwire play_demo
   "$place/usr/bin/tightwire-fuzz" --folder "$place/fuzz" --seconds 2 \
     --plan build/demo/arena.plan --capture build/demo/second.pcap bytes

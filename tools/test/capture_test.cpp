@@ -108,7 +108,7 @@ BOOST_AUTO_TEST_CASE(every_link_type_gives_the_same_datagram_in_both_file_format
         {raw_ip, packet},
         {is_v4 ? 228 : 229, packet}};
     for (const auto& [link, frame] : links) {
-      BOOST_TEST_CONTEXT("link type " << link << ", frame " << hex_of(frame)) {
+      BOOST_TEST_CONTEXT("link type " << link << ", frame " << to_hex(frame)) {
         BOOST_TEST(read(pcap_of(link, {frame})) == (is_v4 ? clean_v4 : clean_v6));
         BOOST_TEST(read(pcapng_of(link, {frame})) == (is_v4 ? clean_v4 : clean_v6));
       }

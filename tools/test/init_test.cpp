@@ -111,11 +111,11 @@ BOOST_AUTO_TEST_CASE(lossy_rules_are_comments_that_compile_when_taken) {
   const auto carried = [&](const std::string& profile) {
     Game edited = game;
     edited.plan = Plan::load(compile_plan(Profile::parse(profile, command.output)));
-    return hex_of(Rig(edited).carry(sent));
+    return to_hex(Rig(edited).carry(sent));
   };
-  BOOST_TEST(carried(text) == hex_of(sent));
+  BOOST_TEST(carried(text) == to_hex(sent));
   BOOST_TEST(carried(std::regex_replace(text, std::regex("\n# (\\w+ = )"), "\n$1")) !=
-             hex_of(sent));
+             to_hex(sent));
 }
 
 BOOST_AUTO_TEST_CASE(finds_a_type_prefix) {
