@@ -68,7 +68,7 @@ set_source_files_properties(${fitting} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release>:-O3>;$<$<BOOL:${TIGHTWIRE_LIBFUZZER}>:-fno-sanitize=fuzzer-no-link>")
 add_library(tightwire_compiler STATIC
   compile/profile/files.cpp compile/profile/input_error.cpp compile/profile/profile.cpp compile/profile/rule.cpp
-  compile/profile/schema.cpp compile/profile/setting.cpp
+  compile/profile/rule_scope.cpp compile/profile/schema.cpp compile/profile/setting.cpp
   compile/build/build.cpp compile/build/draft.cpp
   compile/build/framing_compiler.cpp compile/build/message_compiler.cpp
   compile/build/node_builder.cpp compile/build/number_design.cpp

@@ -1,4 +1,4 @@
-add_library(tightwire_builtin_adapter STATIC runner/builtin_adapter.cpp runner/hex.cpp)
+add_library(tightwire_builtin_adapter STATIC runner/builtin_adapter.cpp)
 target_link_libraries(tightwire_builtin_adapter PUBLIC tightwire_runtime)
 
 add_executable(tightwire-adapter runner/adapter_main.cpp)

@@ -2,10 +2,16 @@ if(NOT TIGHTWIRE_TESTS AND NOT TIGHTWIRE_LIBFUZZER)
   return()
 endif()
 
+set(plan_proto ${PROJECT_SOURCE_DIR}/codec/plan/plan.proto)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plan_proto})
+file(READ ${plan_proto} plan_proto_text)
+file(CONFIGURE OUTPUT plan_proto_text.hpp @ONLY
+     CONTENT "inline constexpr const char* plan_proto_text = R\"proto(@plan_proto_text@)proto\";\n")
+
 add_library(tightwire_fuzz_targets STATIC
   targets/codec_targets.cpp targets/compiler_targets.cpp targets/datagram_targets.cpp
-  targets/file_targets.cpp targets/games.cpp targets/relay_target.cpp targets/session_target.cpp
-  targets/targets.cpp)
+  targets/file_targets.cpp targets/games.cpp targets/plan_target.cpp targets/relay_target.cpp
+  targets/session_target.cpp targets/targets.cpp)
 target_link_libraries(tightwire_fuzz_targets PUBLIC tightwire_tools)
 target_compile_options(tightwire_fuzz_targets PRIVATE ${off_the_packet_path})
 

@@ -17,6 +17,7 @@ inline constexpr std::size_t max_depth = 64;
 
 inline constexpr std::size_t max_plan_size = std::size_t{32} << 20;
 inline constexpr std::size_t max_plan_fields = std::size_t{1} << 20;  ///< Protobuf fields, in all.
+inline constexpr std::size_t max_nodes = 65536;
 inline constexpr std::size_t max_columns = 16384;
 inline constexpr std::size_t max_fields =
     16384;  ///< In a node, those of inlined messages included.

@@ -231,7 +231,7 @@ EntropyTable read_table(const MessageView& view) {
 }
 
 void read_body(const MessageView& view, Plan& plan) {
-  plan.nodes = read_all(view, 1, std::size_t{1} << 16, read_node);
+  plan.nodes = read_all(view, 1, max_nodes, read_node);
   for (std::uint32_t i = 0; i < plan.nodes.size(); ++i) plan.nodes[i].index = i;
   plan.tables = read_all(view, 2, max_entropy_tables, read_table);
   plan.table_of = {0};

@@ -163,7 +163,7 @@ void Fidelity::undo_numbers(const Message& sent, Message& got, const StatedRules
   const std::string fault = errors.judge(bound->second, before, after);
   if (!fault.empty()) fault_ = fault;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    if (before[i].bits != after[i].bits) copy_number(sent, got, parts[i]);
+    if (before[i].bits != after[i].bits) set_bits(got, parts[i], before[i].bits);
   }
 }
 

@@ -44,14 +44,17 @@ Number number_of(const Message& message, Element part) {
       });
 }
 
-void copy_number(const Message& from, Message& to, Element part) {
-  with_accessors(*part.first, [&](auto get, auto get_repeated, auto set, auto set_repeated) {
-    const auto* reflection = from.GetReflection();
+void set_bits(Message& message, Element part, std::uint64_t bits) {
+  with_accessors(*part.first, [&](auto get, auto /*get_repeated*/, auto set, auto set_repeated) {
+    const auto* reflection = message.GetReflection();
+    using Value = decltype((reflection->*get)(message, part.first));
+    if constexpr (std::is_same_v<Value, bool>) bits &= 1;
+    Value value{};
+    std::memcpy(&value, &bits, sizeof value);
     if (part.second < 0) {
-      (reflection->*set)(&to, part.first, (reflection->*get)(from, part.first));
+      (reflection->*set)(&message, part.first, value);
     } else {
-      (reflection->*set_repeated)(&to, part.first, part.second,
-                                  (reflection->*get_repeated)(from, part.first, part.second));
+      (reflection->*set_repeated)(&message, part.first, part.second, value);
     }
   });
 }

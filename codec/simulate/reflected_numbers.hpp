@@ -13,7 +13,7 @@ using Element = std::pair<const FieldType*, int>;  ///< A field, and an element'
 
 [[nodiscard]] Number number_of(const google::protobuf::Message& message, Element part);
 
-void copy_number(const google::protobuf::Message& from, google::protobuf::Message& to,
-                 Element part);
+/// Takes what `number_of` gives as `bits`, of which a narrow type keeps the low ones.
+void set_bits(google::protobuf::Message& message, Element part, std::uint64_t bits);
 
 }  // namespace tightwire

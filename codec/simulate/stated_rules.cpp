@@ -11,15 +11,10 @@
 namespace tightwire {
 namespace {
 
-bool has_part(const Rule& rule, const FieldType& field) {
-  return std::ranges::count(rule.parts, name_of(field)) != 0;
-}
-
 /// A rule's numbers. A cell's may be given for each axis.
 struct Words {
   [[nodiscard]] std::optional<Setting> find(const char* key) const {
     std::optional<Setting> found = rule.setting.find(key);
-    if (found && found->is_table()) return std::nullopt;
     return found && found->is_array() ? found->items()[part] : found;
   }
   [[nodiscard]] double real(const char* key, double fallback) const {
@@ -111,6 +106,7 @@ StatedRules StatedRules::within(const FieldType& field, const MessageType& messa
   StatedRules inner(*profile_, message);
   auto place = inner.sources_.begin();
   const Rule* const own = Source{"", profile_->rules_for(*field.containing_type())}.naming(field);
+  bool is_outranked = false;
   for (const Source& source : sources_) {
     const auto follow = [&](const Rule* rule, std::vector<const Rule*> above) {
       if (rule != nullptr) above.insert(above.begin(), rule);
@@ -119,13 +115,19 @@ StatedRules StatedRules::within(const FieldType& field, const MessageType& messa
                       place, {source.name + "." + name_of(field),
                               rule != nullptr ? &rule->beneath : nullptr, rule, std::move(above)});
     };
-    // In a recursive type, a rule that meets itself starts afresh.
-    const auto in_force = std::ranges::find_if(source.above, [](const Rule* rule) {
-      return rule->coding != Coding::unstated && !rule->is_joint();
-    });
-    const bool meets_itself = in_force != source.above.end() && *in_force == own;
-    if (meets_itself) follow(source.naming(field), {});
-    follow(meets_itself ? own : source.naming(field), source.above);
+    // In a recursive type, a rule that is in force and meets itself starts afresh.
+    std::vector<const Rule*> nearer;
+    bool meets_itself = false;
+    for (const Rule* rule : source.above) {
+      const bool has_reach = rule->coding != Coding::unstated && !rule->is_joint();
+      if (has_reach && own != nullptr && !is_outranked) {
+        meets_itself |= rule == own;
+        is_outranked = reaches_all_of(rule->coding, own->coding);
+      }
+      if (rule != own || !meets_itself) nearer.push_back(rule);
+    }
+    follow(source.naming(field), std::move(nearer));
+    if (meets_itself) follow(own, {});
   }
   return inner;
 }
@@ -137,9 +139,9 @@ StatedRules::Found StatedRules::for_number(const FieldType& field) const {
     if (named != nullptr && named->coding != Coding::unstated) return {named, name()};
     if (source.table != nullptr && !field.containing_type()->options().map_entry()) {
       for (const auto& group : source.table->groups) {
-        if (has_part(*group, field)) return {group.get(), source.name + "." + group->setting.key()};
+        if (group->has_part(field)) return {group.get(), source.name + "." + group->setting.key()};
       }
-      if (source.holder != nullptr && has_part(*source.holder, field))
+      if (source.holder != nullptr && source.holder->has_part(field))
         return {source.holder, source.name};
     }
     for (const Rule* rule : source.above) {

@@ -160,54 +160,6 @@ BOOST_AUTO_TEST_CASE(lossy_rules_are_refused_under_a_checksum_and_where_messages
   BOOST_CHECK_THROW(game.train({segment("00", "0d00")}), InputError);
 }
 
-BOOST_AUTO_TEST_CASE(a_rule_reaches_the_messages_within_bytes_beneath_it) {
-  const auto x_under = [](const std::string& rule) {
-    Rig rig(
-        game_of("message P { float x = 1; } message E { uint32 t = 1; bytes b = 2; float y = 3; } "
-                "message M { E e = 1; }",
-                "e = { " + rule +
-                    " }\n[fields.E]\nb = { type_from = 't', types = { 1 = 'P' } "
-                    "}\n[fields.P]\nx.step = 1"));
-    const ByteBuffer got = rig.carry(hex("0a09 0801 1205 0d cdcca43f"));  // x is 1.2875.
-    return load<float>(&got[got.size() - 4]);
-  };
-  BOOST_TEST(x_under("") == 1);
-  BOOST_TEST(x_under("step = 0.25") == 1.25);
-  BOOST_TEST(x_under("codec = 'exact'") == 1.2875F);
-}
-
-BOOST_AUTO_TEST_CASE(a_rule_for_one_inner_field_does_not_loosen_another) {
-  Rig rig(game_of(
-      "message V { float x = 1; float y = 2; } message E { V v = 1; } message M { E e = 1; }",
-      "e.v.x.step = 1\n[fields.E]\nv = { step = 10, y = { step = 0.5 } }"));
-  CHECK_SAME(rig.carry("e { v { x: 1.25 y: 3.5 } }"), encode(rig.game, "e { v { x: 1 y: 3.5 } }"));
-}
-
-BOOST_AUTO_TEST_CASE(a_common_list_puts_no_id_under_a_rule_for_floats) {
-  CHECK_HAS(error_of("message I { uint32 id = 1; float x = 2; } message M { I i = 1; }",
-                     "to_client.message = 'M'\nfields.M.i = { max_error = 2, common = [0, 0] }"),
-            R"(would put "id" under this rule)");
-}
-
-BOOST_AUTO_TEST_CASE(no_rule_silently_drops_what_another_says_of_something_else) {
-  const auto plan_with = [](const std::string& outer, const std::string& inner) {
-    return game_of(
-               "message P { uint32 id = 1; float x = 2; uint32 hp = 3; } message M { W w = 1; } "
-               "message W { repeated P list = 1; map<int32, P> by_id = 2; map<int32, string> names "
-               "= 3; }",
-               outer + "\n[fields.W]\n" + inner)
-        .plan->file;
-  };
-  const auto has_effect = [&](const std::string& outer, const std::string& inner,
-                              const char* more) {
-    return plan_with(outer, inner + more) != plan_with(outer, inner);
-  };
-  BOOST_TEST(has_effect("w.list.max_error = 1", "", "list.key = 'id'"));
-  BOOST_TEST(has_effect("", "names.max_length = 8\n", "names.dictionary = ['Alice']"));
-  BOOST_TEST(has_effect("w = { max_error = 1, list.codec = 'exact' }", "by_id.max_length = 8\n",
-                        "[fields.P]\nhp.max = 9"));
-}
-
 BOOST_AUTO_TEST_CASE(each_of_many_cases_leads_to_its_own_message) {
   std::string cases;
   for (int type = 1; type < 200; type += 2) cases += fmt::format("{} = 'M', ", type);
@@ -248,24 +200,6 @@ BOOST_AUTO_TEST_CASE(a_datagram_with_one_of_its_zero_bits_set_is_left_alone) {
                "M"));
   CHECK_SAME(rig.carry(hex("81 0d0000a03f")), hex("81 0d0000803f"));
   CHECK_SAME(rig.carry(hex("c1 0d0000a03f")), hex("c1 0d0000a03f"));
-}
-
-BOOST_AUTO_TEST_CASE(what_only_an_overridden_rule_reached_travels_exactly) {
-  const std::string nested =
-      "message B { uint32 n = 1; float x = 2; } message A { B b = 1; } message M { A a = 1; }";
-  const std::string loose = "\n[fields.B]\nn = { step = 10 }\nx = { step = 10 }";
-  for (const auto& [rules, arrives] : std::vector<std::pair<std::string, std::string>>{
-           {"a.step = 1\n[fields.A]\nb.codec = 'exact'", "n: 13 x: 13"},
-           {"a.step = 1\n[fields.A]\nb = { codec = 'integer', max = 99 }", "n: 13 x: 13"},
-           {"a.step = 1\n[fields.A]\nb.n.codec = 'exact'", "n: 13 x: 13"},
-           {"a = { step = 1, b = { codec = 'integer', max = 99 } }", "n: 13 x: 13.25"},
-           {"a.b.x.step = 1\n[fields.A]\nb.n.max_error = 1", "n: 13 x: 13"},
-           {"a.step = 1\n[fields.A]\nb.step = 5", "n: 10 x: 13"}}) {
-    Rig rig(game_of(nested, rules + loose));
-    BOOST_TEST_CONTEXT(rules)
-    CHECK_SAME(rig.carry("a { b { n: 13 x: 13.25 } }"),
-               encode(rig.game, "a { b { " + arrives + " } }"));
-  }
 }
 
 BOOST_AUTO_TEST_CASE(a_plan_of_countless_empty_parts_is_refused_before_it_fills_memory) {

@@ -203,7 +203,7 @@ BOOST_AUTO_TEST_CASE(strings_and_wide_ids_that_were_lately_carried_are_cheap) {
   Choices choices(1);
   const double size = steady_size(rig, 300, [&](int) {
     Choices one(choices.below(12));
-    const std::string item = hex_of(one.bytes(20));
+    const std::string item = to_hex(one.bytes(20));
     return encode(rig.game, fmt::format(R"(item: "{}" owner: {})", item, one.bits()));
   });
   BOOST_TEST(size < 16);

@@ -11,13 +11,8 @@ namespace tightwire::test {
 ByteBuffer hex(std::string_view text) {
   std::string digits(text);
   std::erase(digits, ' ');
-  ByteBuffer bytes;
-  for (std::size_t at = 0; at < digits.size(); at += 2)
-    bytes.push_back(static_cast<std::uint8_t>(std::stoi(digits.substr(at, 2), nullptr, 16)));
-  return bytes;
+  return from_hex(digits);
 }
-
-std::string hex_of(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 ByteBuffer operator+(ByteBuffer front, Bytes back) {
   front.insert(front.end(), back.begin(), back.end());

@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "codec/bits/hex.hpp"
 #include "codec/simulate/bit_tally.hpp"
 #include "codec/simulate/promises.hpp"
 #include "codec/simulate/temporary_folder.hpp"
@@ -12,7 +13,6 @@ using namespace std::chrono_literals;
 
 /// Takes hex digits, and skips spaces.
 ByteBuffer hex(std::string_view text);
-std::string hex_of(Bytes bytes);
 ByteBuffer operator+(ByteBuffer front, Bytes back);
 
 /// A message in protobuf's text format, as bytes.
@@ -48,7 +48,7 @@ std::vector<std::string> blocks_in(const std::string& page, const std::string& l
 
 }  // namespace tightwire::test
 
-#define CHECK_SAME(a, b) BOOST_TEST(::tightwire::test::hex_of(a) == ::tightwire::test::hex_of(b))
+#define CHECK_SAME(a, b) BOOST_TEST(::tightwire::to_hex(a) == ::tightwire::to_hex(b))
 #define CHECK_HAS(text, part)                                     \
   BOOST_TEST((std::string(text).find(part) != std::string::npos), \
              "no \"" << (part) << "\" in: " << (text))

@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "codec/bits/instruction_set.hpp"
 
@@ -20,6 +21,9 @@ class Adapter {
   virtual ~Adapter() = default;
   [[nodiscard]] virtual std::string ask(const std::string& request) = 0;
 };
+
+/// The words of a request or an answer.
+[[nodiscard]] std::vector<std::string_view> split_words(std::string_view line);
 
 /// This program's own codec. A request that makes no sense gets `unsupported`.
 [[nodiscard]] std::unique_ptr<Adapter> make_builtin_adapter(

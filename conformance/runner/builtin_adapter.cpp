@@ -1,7 +1,7 @@
 #include "codec/link/client_link.hpp"
 #include "codec/link/lone_server.hpp"
 #include "conformance/runner/adapter.hpp"
-#include "conformance/runner/hex.hpp"
+#include "codec/bits/hex.hpp"
 
 namespace tightwire {
 namespace {
@@ -156,6 +156,14 @@ class BuiltinAdapter final : public Adapter {
 };
 
 }  // namespace
+
+std::vector<std::string_view> split_words(std::string_view line) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; at < line.size(); at += words.back().size() + 1) {
+    words.push_back(line.substr(at, line.find(' ', at) - at));
+  }
+  return words;
+}
 
 std::unique_ptr<Adapter> make_builtin_adapter(InstructionSet set) {
   return std::make_unique<BuiltinAdapter>(set);

@@ -9,7 +9,7 @@
 
 #include "codec/compile/profile/input_error.hpp"
 #include "codec/simulate/plan_judge.hpp"
-#include "conformance/runner/hex.hpp"
+#include "codec/bits/hex.hpp"
 
 namespace tightwire {
 namespace {

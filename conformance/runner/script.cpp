@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "conformance/runner/hex.hpp"
+#include "codec/bits/hex.hpp"
 
 namespace tightwire {
 namespace {
@@ -14,6 +14,10 @@ const char* end_name(Direction sends) {
 }
 
 }  // namespace
+
+void ScriptRecorder::start_with_plan(Bytes file) {
+  scripts.push_back({"reset", "plan " + to_hex(file)});
+}
 
 void ScriptRecorder::on_start() {
   scripts.push_back({"reset"});

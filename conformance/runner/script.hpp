@@ -15,6 +15,14 @@ class ScriptRecorder final : public Simulation::Recorder {
   ScriptRecorder& operator=(const ScriptRecorder&) = delete;
   ~ScriptRecorder() override { Simulation::recorder = nullptr; }
 
+  /// This thread's, or null.
+  [[nodiscard]] static ScriptRecorder* current() noexcept {
+    return dynamic_cast<ScriptRecorder*>(Simulation::recorder);
+  }
+
+  /// Begins a script that loads a file as plan 0, and has no link.
+  void start_with_plan(Bytes file);
+
   void on_start() override;
   void on_new_end(Direction end, Bytes random, PacketSizes sizes, const PlanList& plans) override;
   void on_call(std::string_view verb, Direction end, Time now,

@@ -6,7 +6,7 @@
 #include "codec/simulate/error_log.hpp"
 #include "codec/simulate/random_traffic.hpp"
 #include "codec/simulate/stated_rules.hpp"
-#include "conformance/runner/hex.hpp"
+#include "codec/bits/hex.hpp"
 #include "conformance/runner/script.hpp"
 #include "fuzz/targets/games.hpp"
 #include "fuzz/targets/targets.hpp"
@@ -29,10 +29,9 @@ const std::vector<ByteBuffer>& settled_traffic(std::size_t index, std::size_t va
 
 /// Adds a request about a plan's last codec to the script that is being recorded, if one is.
 void record(const Plan& plan, std::string_view verb, std::span<const Cell> cells) {
-  auto* const recorder = dynamic_cast<ScriptRecorder*>(Simulation::recorder);
+  ScriptRecorder* const recorder = ScriptRecorder::current();
   if (recorder == nullptr) return;
-  if (recorder->scripts.empty())
-    recorder->scripts.push_back({"reset", "plan " + to_hex(plan.file)});
+  if (recorder->scripts.empty()) recorder->start_with_plan(plan.file);
   recorder->scripts.back().push_back(fmt::format(
       "{} 0 {} {} {}", verb, plan.nodes.size() - 1, plan.nodes.back().codecs.size() - 1,
       to_hex({reinterpret_cast<const std::uint8_t*>(cells.data()), cells.size_bytes()})));

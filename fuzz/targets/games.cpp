@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "codec/simulate/random_traffic.hpp"
-#include "conformance/runner/hex.hpp"
+#include "codec/bits/hex.hpp"
 
 namespace tightwire::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "codec/compile/profile/files.hpp"
 #include "codec/simulate/temporary_folder.hpp"
-#include "conformance/runner/hex.hpp"
+#include "codec/bits/hex.hpp"
 #include "conformance/runner/vector_file.hpp"
 #include "fuzz/targets/games.hpp"
 #include "tools/capture/capture_writer.hpp"

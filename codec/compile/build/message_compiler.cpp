@@ -20,43 +20,7 @@ constexpr std::size_t largest_inlined = 24;
 constexpr std::size_t most_lanes_with_inlining = 96;
 constexpr std::size_t deepest_inlined = 4;
 
-const Rule* find_rule(const FieldRules* rules, const FieldType& type) {
-  if (rules == nullptr) return nullptr;
-  const auto found = rules->fields.find(&type);
-  return found != rules->fields.end() ? found->second.get() : nullptr;
-}
-
 bool is_any(const MessageType& message) { return message.full_name() == "google.protobuf.Any"; }
-
-/// The rule that lists the messages which a field's bytes may hold. An `Any` has it from its
-/// holder.
-std::optional<Setting> types_in(const FieldType& type, const Rule* own, const Rule* holder) {
-  const Rule* const rule = is_any(*type.containing_type()) && type.number() == 2 ? holder : own;
-  if (rule == nullptr || !rule->setting.has("types")) return std::nullopt;
-  return rule->setting;
-}
-
-bool has_structure(const Rule* rule) {
-  return rule != nullptr &&
-         (rule->setting.has("types") ||
-          std::ranges::any_of(std::array{"key", "stream", "max_length", "dictionary"},
-                              [&](const char* key) { return setting_of(rule, key).has_value(); }));
-}
-
-bool names_fields(const Rule* rule) {
-  return rule != nullptr &&
-         (rule->is_joint() || !rule->beneath.fields.empty() || !rule->beneath.groups.empty());
-}
-
-/// Whether a rule on a message says something of numbers that the rule which wins over it does not
-/// reach.
-bool reaches_further(const Rule* overridden, const Rule* winner) {
-  if (overridden == nullptr || overridden == winner) return false;
-  if (names_fields(overridden)) return true;
-  if (overridden->coding == Coding::unstated) return false;
-  return overridden->coding == Coding::exact || winner->is_joint() ||
-         (overridden->coding == Coding::integer) != (winner->coding == Coding::integer);
-}
 
 bool is_lossy_for_integers(const Rule* rule) {
   return rule != nullptr && (rule->setting.has("step") || rule->setting.has("max_error") ||
@@ -103,8 +67,13 @@ std::uint64_t read_case_number(const Setting& entry,
   entry.fail(fmt::format("{} is not a number{}", quote(entry.key()), suggest(entry.key(), valid)));
 }
 
-std::uint32_t MessageCompiler::node_for(const MessageType& message, Scope scope) {
+std::uint32_t MessageCompiler::node_for(const MessageType& message, const RuleScope& scope) {
   const auto [found, is_new] = nodes_.emplace(std::pair(&message, scope), 0);
+  if (nodes_.size() > max_nodes) {
+    profile_.top.fail(fmt::format(
+        "the rules combine in so many ways that a plan would need over {} nodes, as for {}; move some to the inner messages' own tables",
+        max_nodes, message.full_name()));
+  }
   if (is_new) {
     found->second = NodeBuilder::reserve(draft_, message.full_name(), pb::Node::MESSAGE);
     pending_.push_back({found->second, &message, scope});
@@ -151,82 +120,6 @@ Effects MessageCompiler::effects_beneath(std::uint32_t node) const {
   return all;
 }
 
-/// Outer rules win: one for this very field from above, then one for all beneath, then its own.
-std::pair<ValueRules, MessageCompiler::Scope> MessageCompiler::rules_for(
-    const Level& level, const FieldType& type) const {
-  const Rule* const holder = level.scope.holder;
-  const Rule* const inherited = level.scope.inherited;
-  const bool is_map_value = level.message.map_value() == &type;
-  const Rule* const outer =
-      is_map_value ? holder : find_rule(holder != nullptr ? &holder->beneath : nullptr, type);
-  const Rule* const own = find_rule(profile_.rules_for(level.message), type);
-  const Rule* const structure = has_structure(outer) && !is_map_value ? outer : own;
-  const bool is_message =
-      type.message_type() != nullptr || types_in(type, structure, holder).has_value();
-  const bool is_shielded = level.scope.is_shielded && (is_message || !is_text(type));
-  const auto has_coding = [](const Rule* rule) {
-    return rule != nullptr && (rule->coding != Coding::unstated || rule->is_joint());
-  };
-  const auto has_common = [](const Rule* rule) { return setting_of(rule, "common").has_value(); };
-  const bool is_reached =
-      inherited != nullptr &&
-      (is_message ||
-       (inherited->coding == Coding::unstated ? is_real(type) : reaches(inherited->coding, type)));
-
-  const Rule* const own_value = is_shielded ? nullptr : own;
-  ValueRules rules{own_value, own_value, structure};
-  if (is_reached && has_coding(inherited)) rules.coding = inherited;
-  if (is_reached &&
-      (has_common(inherited) || (own != nullptr && own->is_joint() && rules.coding != own)))
-    rules.common = inherited;
-  if (has_coding(outer)) rules.coding = outer;
-  if (has_common(outer) || (outer != nullptr && rules.common != nullptr &&
-                            rules.common->is_joint() && rules.coding == outer))
-    rules.common = outer;
-  if (is_map_value && !is_message) rules.structure = holder;
-
-  Scope scope{.is_shielded = level.scope.is_shielded};
-  if (has_coding(rules.coding)) {
-    // What only the overridden rule reached travels exactly, which is within any bound.
-    scope.is_shielded |=
-        reaches_further(own, rules.coding) || reaches_further(inherited, rules.coding);
-    scope.inherited = rules.coding->is_joint() ? nullptr : rules.coding;
-  } else if (has_common(rules.common)) {
-    scope.inherited = rules.common;
-  }
-  const auto says_more = [&](const Rule* rule) {
-    return names_fields(rule) || (rule != nullptr && (type.is_map() || rule->setting.has("types")));
-  };
-  if (says_more(outer)) {
-    scope.holder = outer;
-  } else if (says_more(own) && (rules.coding == own || own->setting.has("types"))) {
-    scope.holder = own;
-  }
-  if (scope.holder != own && (names_fields(own) || (has_coding(own) && type.is_map()))) {
-    // Its exceptions are gone, so the rest of it must not reach what they named.
-    scope.is_shielded = true;
-    if (scope.inherited == own && names_fields(own)) scope.inherited = nullptr;
-  }
-  if (type.is_map() && scope.holder != nullptr && scope.inherited == scope.holder)
-    scope.inherited = nullptr;
-  return {rules, scope};
-}
-
-std::vector<const Rule*> MessageCompiler::joint_rules(const Level& level) const {
-  std::vector<const Rule*> rules;
-  const Rule* const holder = level.message.options().map_entry() ? nullptr : level.scope.holder;
-  if (holder != nullptr && holder->is_joint()) rules.push_back(holder);
-  const bool is_overridden =
-      level.scope.is_shielded ||
-      (level.scope.inherited != nullptr && level.scope.inherited->coding != Coding::unstated);
-  for (const FieldRules* each : {holder != nullptr ? &holder->beneath : nullptr,
-                                 is_overridden ? nullptr : profile_.rules_for(level.message)}) {
-    if (each == nullptr) continue;
-    for (const auto& group : each->groups) rules.push_back(group.get());
-  }
-  return rules;
-}
-
 void MessageCompiler::add_fields(Level& level, Fields& fields) {
   std::map<const FieldType*, pb::Field*> slots;
   std::vector<const FieldType*> types = fields_of(level.message);
@@ -236,31 +129,17 @@ void MessageCompiler::add_fields(Level& level, Fields& fields) {
     slots[type]->set_tag(WireFormat::MakeTag(type));
   }
 
-  std::map<const FieldType*, const Rule*> joint;
-  for (const Rule* rule : joint_rules(level)) {
-    const auto part_of = [&](const std::string& part) {
-      return &field_named(level.message, part, rule->setting.where());
-    };
-    const bool is_overridden = std::ranges::any_of(rule->parts, [&](const std::string& part) {
-      const bool has_outer = level.scope.holder != nullptr &&
-                             find_rule(&level.scope.holder->beneath, *part_of(part)) != nullptr;
-      if (has_outer && rule == level.scope.holder)
-        rule->setting.fail(quote(part) + " is a part of this rule, and cannot have one of its own");
-      return has_outer || joint.contains(part_of(part));
-    });
-    for (const std::string& part : rule->parts) {
-      if (!is_overridden) joint[part_of(part)] = rule;
-    }
-  }
-
   std::set<const Rule*> done;
   for (const FieldType* type : types) {
-    const auto found = joint.find(type);
-    if (found == joint.end()) {
-      add_field(level, *type, *slots[type]);
-    } else if (const Rule* rule = found->second; done.insert(rule).second) {
-      add_joint(level, *rule,
-                rule == level.scope.holder ? level.name : level.name + "." + rule->setting.key(),
+    const Ruling rules = level.scope.ruling_for(*type);
+    const auto is_left_to_it = [&](const std::string& part) {
+      return level.scope.ruling_for(field_named(level.message, part, {})).joint == rules.joint;
+    };
+    if (rules.joint == nullptr || !std::ranges::all_of(rules.joint->parts, is_left_to_it)) {
+      add_field(level, *type, rules, *slots[type]);
+    } else if (const Rule& rule = *rules.joint; done.insert(&rule).second) {
+      add_joint(level, rule,
+                level.scope.is_held_by(rule) ? level.name : level.name + "." + rule.setting.key(),
                 slots);
     }
   }
@@ -284,22 +163,20 @@ void MessageCompiler::add_joint(Level& level, const Rule& rule, const std::strin
   level.values.compile_joint(rule, name, parts, level.gate);
 }
 
-void MessageCompiler::add_field(Level& level, const FieldType& type, pb::Field& field) {
-  const auto [rules, scope] = rules_for(level, type);
+void MessageCompiler::add_field(Level& level, const FieldType& type, const Ruling& rules, pb::Field& field) {
   const std::string name = level.name + "." + name_of(type);
   const std::uint32_t first_lane = level.builder.lane_count();
   if (type.is_repeated()) {
-    add_repeated(level, type, name, rules, scope, field);
+    add_repeated(level, type, name, rules, field);
   } else if (type.message_type() != nullptr) {
-    add_message(level, type, name, scope, field);
-  } else if (const auto envelope = types_in(type, rules.structure, level.scope.holder)) {
-    add_embedded(level, type, name, *envelope, {scope.inherited, nullptr, scope.is_shielded},
-                 field);
+    add_message(level, type, name, field);
+  } else if (rules.envelope != nullptr) {
+    add_embedded(level, type, name, rules.envelope->setting, field);
   } else {
     level.values.compile(type, name, rules, add_presence(level, type, field), field);
   }
 
-  const std::optional<Setting> stream = setting_of(rules.structure, "stream");
+  const std::optional<Setting> stream = rules.find("stream");
   if (!stream || !stream->boolean()) return;
   if (field.kind() == pb::Field::MESSAGE)
     stream->fail("this message is too large to be a key; mark fields within it");
@@ -327,8 +204,9 @@ std::size_t MessageCompiler::inlined_size(const MessageType& message, std::size_
 }
 
 void MessageCompiler::add_message(Level& level, const FieldType& type, const std::string& name,
-                                  Scope scope, pb::Field& field) {
+                                  pb::Field& field) {
   const MessageType& message = *type.message_type();
+  const RuleScope scope = level.scope.within(type, message);
   NodeBuilder& builder = level.builder;
   const auto* const oneof = type.real_containing_oneof();
   Flag present;
@@ -360,10 +238,11 @@ void MessageCompiler::add_message(Level& level, const FieldType& type, const std
 }
 
 void MessageCompiler::add_repeated(Level& level, const FieldType& type, const std::string& name,
-                                   const ValueRules& rules, Scope scope, pb::Field& field) {
-  const bool is_message = type.message_type() != nullptr;
+                                   const Ruling& rules, pb::Field& field) {
+  const MessageType* const element = type.message_type();
+  const bool is_message = element != nullptr;
   const bool is_grouped = !is_message && rules.coding != nullptr && rules.coding->is_joint();
-  std::optional<Cell> most = max_length_of(rules.structure);
+  std::optional<Cell> most = max_length_of(rules);
   if (most && is_grouped) *most /= static_cast<Cell>(rules.coding->parts.size());
   field.set_kind(type.is_packed() ? pb::Field::PACKED : pb::Field::REPEATED);
   field.set_span(most.value_or(none));
@@ -373,14 +252,14 @@ void MessageCompiler::add_repeated(Level& level, const FieldType& type, const st
       name + ":count", Content::structure, level.gate,
       most ? std::optional(NodeBuilder::Range{0, width_for_codes(*most)}) : std::nullopt));
   const std::uint32_t node =
-      is_message ? node_for(*type.message_type(), scope) : add_element_node(type, name, rules);
+      is_message ? node_for(*element, level.scope.within(type, *element)) : add_element_node(type, name, rules);
   field.set_child(level.builder.add_child(name, node, {field.column(), 0, 0}));
   if (is_message)
-    keys_.push_back({current_, field.child(), &type, setting_of(rules.structure, "key")});
+    keys_.push_back({current_, field.child(), &type, rules.find("key")});
 }
 
 std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std::string& name,
-                                                const ValueRules& rules) {
+                                                const Ruling& rules) {
   const std::uint32_t index = NodeBuilder::reserve(draft_, name, pb::Node::ELEMENT);
   NodeBuilder builder(draft_, index);
   ValueCompiler values(builder, grids_, effects_[index]);
@@ -401,13 +280,12 @@ std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std
 }
 
 void MessageCompiler::add_embedded(Level& level, const FieldType& type, const std::string& name,
-                                   const Setting& rule, Scope scope, pb::Field& field) {
+                                   const Setting& rule, pb::Field& field) {
   const bool by_url = is_any(level.message);
   const FieldType* selector = level.message.FindFieldByNumber(1);
   if (!by_url) {
     const Setting from = rule.need("type_from", "name the sibling field that tells the type");
     selector = &field_named(level.message, from.text(), from.where());
-    const Rule* const coding = rules_for(level, *selector).first.coding;
     const bool is_plain =
         selector->type() != FieldType::TYPE_SINT32 && selector->type() != FieldType::TYPE_SINT64;
     if (selector == &type || selector->is_repeated() || !is_plain ||
@@ -417,10 +295,8 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
           "the type must come from a single enum, string or integer field that is not a sint, "
           "outside any oneof");
     }
-    const auto rounds_it = [&](const Rule* joint) {
-      return is_lossy_for_integers(joint) && std::ranges::count(joint->parts, from.text()) != 0;
-    };
-    if (is_lossy_for_integers(coding) || std::ranges::any_of(joint_rules(level), rounds_it))
+    const Ruling rules = level.scope.ruling_for(*selector);
+    if (is_lossy_for_integers(rules.coding) || is_lossy_for_integers(rules.joint))
       from.fail("the field that tells the type must not have a lossy rule");
   }
   const Setting types = rule.need("types", "");
@@ -451,7 +327,7 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
     if (!seen.emplace(added.number(), added.type_name()).second)
       each.fail("this type is listed twice; keep one");
     ++flag.match;
-    added.set_child(builder.add_child(name, node_for(message, scope), flag, true));
+    added.set_child(builder.add_child(name, node_for(message, level.scope.within(type, message)), flag, true));
   }
 }
 

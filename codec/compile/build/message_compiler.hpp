@@ -15,7 +15,7 @@ class MessageCompiler {
       : profile_(profile), grids_(grids), draft_(draft) {}
 
   /// The node for a whole message. It stays empty until `finish`.
-  [[nodiscard]] std::uint32_t node_for(const MessageType& message) { return node_for(message, {}); }
+  [[nodiscard]] std::uint32_t node_for(const MessageType& message) { return node_for(message, {profile_, message}); }
 
   /// A new node that holds any bytes.
   [[nodiscard]] std::uint32_t add_opaque_node(const std::string& name);
@@ -26,20 +26,12 @@ class MessageCompiler {
   [[nodiscard]] Effects effects_beneath(std::uint32_t node) const;
 
  private:
-  /// What the fields above a message say about it.
-  struct Scope {
-    const Rule* inherited = nullptr;  ///< A coding or a common value for the numbers beneath.
-    const Rule* holder = nullptr;     ///< The rule of the field that holds it.
-    bool is_shielded = false;  ///< An overridden rule reached numbers that `inherited` does not.
-    auto operator<=>(const Scope&) const = default;
-  };
-
   /// A message whose fields are being added to a node.
   struct Level {
     NodeBuilder& builder;
     ValueCompiler& values;
     const MessageType& message;
-    Scope scope;
+    RuleScope scope;
     std::string name;
     Flag gate;
     std::size_t depth;
@@ -49,7 +41,7 @@ class MessageCompiler {
   struct PendingNode {
     std::uint32_t index;
     const MessageType* message;
-    Scope scope;
+    RuleScope scope;
   };
 
   struct PendingKey {
@@ -60,31 +52,28 @@ class MessageCompiler {
 
   using Fields = google::protobuf::RepeatedPtrField<pb::Field>;
 
-  [[nodiscard]] std::uint32_t node_for(const MessageType& message, Scope scope);
+  [[nodiscard]] std::uint32_t node_for(const MessageType& message, const RuleScope& scope);
   void add_fields(Level& level, Fields& fields);
   void add_joint(Level& level, const Rule& rule, const std::string& name,
                  const std::map<const FieldType*, pb::Field*>& slots);
-  void add_field(Level& level, const FieldType& type, pb::Field& field);
-  void add_message(Level& level, const FieldType& type, const std::string& name, Scope scope,
+  void add_field(Level& level, const FieldType& type, const Ruling& rules, pb::Field& field);
+  void add_message(Level& level, const FieldType& type, const std::string& name,
                    pb::Field& field);
   void add_repeated(Level& level, const FieldType& type, const std::string& name,
-                    const ValueRules& rules, Scope scope, pb::Field& field);
+                    const Ruling& rules, pb::Field& field);
   void add_embedded(Level& level, const FieldType& type, const std::string& name,
-                    const Setting& rule, Scope scope, pb::Field& field);
+                    const Setting& rule, pb::Field& field);
   [[nodiscard]] std::uint32_t add_element_node(const FieldType& type, const std::string& name,
-                                               const ValueRules& rules);
+                                               const Ruling& rules);
   [[nodiscard]] static Flag add_presence(Level& level, const FieldType& type, pb::Field& field);
 
-  [[nodiscard]] std::pair<ValueRules, Scope> rules_for(const Level& level,
-                                                       const FieldType& type) const;
-  [[nodiscard]] std::vector<const Rule*> joint_rules(const Level& level) const;
   [[nodiscard]] std::size_t inlined_size(const MessageType& message, std::size_t depth);
   void resolve(const PendingKey& key);
 
   const Profile& profile_;
   const Draft::Grids& grids_;
   Draft& draft_;
-  std::map<std::pair<const MessageType*, Scope>, std::uint32_t> nodes_;
+  std::map<std::pair<const MessageType*, RuleScope>, std::uint32_t> nodes_;
   std::deque<PendingNode> pending_;
   std::vector<PendingKey> keys_;
   std::map<std::pair<const MessageType*, std::size_t>, std::size_t> sizes_;

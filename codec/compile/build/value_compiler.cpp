@@ -66,24 +66,23 @@ bool can_appear(const CodecDesign& design, const pb::Field& field) {
 
 bool has_coding(const Rule* rule) { return rule != nullptr && rule->coding > Coding::exact; }
 
-}  // namespace
-
-std::optional<Setting> setting_of(const Rule* rule, const char* key) {
-  std::optional<Setting> found = rule != nullptr ? rule->setting.find(key) : std::nullopt;
-  return found && !found->is_table() ? found : std::nullopt;
+std::optional<Setting> common_of(const Rule* rule) {
+  return rule != nullptr ? rule->setting.find("common") : std::nullopt;
 }
 
-std::optional<Cell> max_length_of(const Rule* rule) {
-  const std::optional<Setting> given = setting_of(rule, "max_length");
+}  // namespace
+
+std::optional<Cell> max_length_of(const Ruling& rules) {
+  const std::optional<Setting> given = rules.find("max_length");
   if (!given) return std::nullopt;
   return static_cast<Cell>(given->integer(1, max_datagram_size));
 }
 
-void ValueCompiler::compile(const FieldType& type, const std::string& name, const ValueRules& rules,
+void ValueCompiler::compile(const FieldType& type, const std::string& name, const Ruling& rules,
                             Flag gate, pb::Field& field) {
   const std::uint32_t first_lane = builder_.lane_count();
   const ValueType value_type = value_type_of(type);
-  const std::optional<Setting> common = setting_of(rules.common, "common");
+  const std::optional<Setting> common = common_of(rules.common);
   const bool is_pinned = rules.coding != nullptr && rules.coding->coding == Coding::exact;
   const auto grid = grids_.find(name);
   if (is_text(type)) {
@@ -108,7 +107,7 @@ void ValueCompiler::compile(const FieldType& type, const std::string& name, cons
     field.set_column(add_plain_lanes(type, name, gate, field));
   }
 
-  const std::optional<Setting> dictionary = setting_of(rules.structure, "dictionary");
+  const std::optional<Setting> dictionary = rules.find("dictionary");
   for (std::uint32_t lane = first_lane; lane < builder_.lane_count(); ++lane) {
     builder_.facts(lane).is_pinned = is_pinned || common;
     builder_.facts(lane).allows_dictionary =
@@ -117,10 +116,10 @@ void ValueCompiler::compile(const FieldType& type, const std::string& name, cons
   if (dictionary && !is_text(type)) (void)dictionary->boolean();
 }
 
-void ValueCompiler::compile_text(const std::string& name, const ValueRules& rules, bool is_element,
+void ValueCompiler::compile_text(const std::string& name, const Ruling& rules, bool is_element,
                                  Flag gate, pb::Field& field) {
-  const std::optional<Cell> longest = is_element ? std::nullopt : max_length_of(rules.structure);
-  const std::optional<Setting> common = setting_of(rules.common, "common");
+  const std::optional<Cell> longest = is_element ? std::nullopt : max_length_of(rules);
+  const std::optional<Setting> common = common_of(rules.common);
   if (common) {
     pb::Codec codec = blank_design(pb::Codec::COMMON_TEXT, ValueType::u32).codec;
     codec.set_text(common->text());
@@ -136,7 +135,7 @@ void ValueCompiler::compile_text(const std::string& name, const ValueRules& rule
   field.set_text_column(text.column);
   field.set_span(longest.value_or(none));
 
-  const std::optional<Setting> dictionary = setting_of(rules.structure, "dictionary");
+  const std::optional<Setting> dictionary = rules.find("dictionary");
   if (!dictionary || dictionary->is_boolean()) return;
   if (dictionary->items().size() > max_dictionary_size)
     dictionary->fail("a dictionary has 256 entries at most");
@@ -197,7 +196,7 @@ Flag ValueCompiler::add_common(pb::Codec codec, const std::string& name, std::ui
 void ValueCompiler::compile_joint(const Rule& rule, const std::string& name,
                                   std::span<const Part> parts, Flag gate) {
   const std::uint32_t slot = builder_.add_slots(0);
-  const std::optional<Setting> common = setting_of(&rule, "common");
+  const std::optional<Setting> common = common_of(&rule);
   pb::Codec common_codec = blank_design(pb::Codec::COMMON, ValueType::u32, 0).codec;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const ValueType type = value_type_of(*parts[i].type);

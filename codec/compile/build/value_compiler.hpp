@@ -1,15 +1,9 @@
 #pragma once
 
 #include "codec/compile/build/codec_design.hpp"
+#include "codec/compile/profile/rule_scope.hpp"
 
 namespace tightwire {
-
-/// The rules that hold for one number or text. Any may be null.
-struct ValueRules {
-  const Rule* coding = nullptr;
-  const Rule* common = nullptr;
-  const Rule* structure = nullptr;
-};
 
 /// What a node's codecs can do to a datagram.
 struct Effects {
@@ -30,7 +24,7 @@ class ValueCompiler {
       : builder_(builder), grids_(grids), effects_(effects) {}
 
   /// Fills in all of `field` but its tag and presence. It has a value where `gate` is open.
-  void compile(const FieldType& type, const std::string& name, const ValueRules& rules, Flag gate,
+  void compile(const FieldType& type, const std::string& name, const Ruling& rules, Flag gate,
                pb::Field& field);
 
   /// The same for numbers that a rule takes together, in the order of its parts.
@@ -38,7 +32,7 @@ class ValueCompiler {
                      Flag gate);
 
  private:
-  void compile_text(const std::string& name, const ValueRules& rules, bool is_element, Flag gate,
+  void compile_text(const std::string& name, const Ruling& rules, bool is_element, Flag gate,
                     pb::Field& field);
   [[nodiscard]] std::uint32_t add_plain_lanes(const FieldType& type, const std::string& name,
                                               const Flag& gate, pb::Field& field);
@@ -60,10 +54,7 @@ class ValueCompiler {
   Effects& effects_;
 };
 
-/// A setting of a rule that may be null. A table of that name is a rule for an inner field instead.
-[[nodiscard]] std::optional<Setting> setting_of(const Rule* rule, const char* key);
-
 /// The greatest count or length that a rule allows, if it says.
-[[nodiscard]] std::optional<Cell> max_length_of(const Rule* rule);
+[[nodiscard]] std::optional<Cell> max_length_of(const Ruling& rules);
 
 }  // namespace tightwire

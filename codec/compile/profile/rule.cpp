@@ -43,10 +43,7 @@ const Names general_keys{"codec",      "parts",      "common",    "key",  "strea
                          "max_length", "dictionary", "type_from", "types"};
 
 Coding read_coding(const Setting& rule) {
-  const auto is_given = [&](const char* key) {
-    const std::optional<Setting> found = rule.find(key);
-    return found && !found->is_table();
-  };
+  const auto is_given = [&](const char* key) { return rule.has(key); };
   if (is_given("codec")) {
     const Setting codec = rule.need("codec", "");
     if (codec.text() == "colour") return Coding::color;
@@ -63,7 +60,15 @@ Coding read_coding(const Setting& rule) {
              : Coding::unstated;
 }
 
-bool is_subfield(const Setting& entry) { return entry.is_table() && !(entry.key() == "types"); }
+/// A table within a rule is for an inner field, whatever its name, but for the `types` of bytes.
+std::vector<Setting> inner_rules(const Setting& rule, const FieldType* field) {
+  const bool is_message = field != nullptr && field->message_type() != nullptr;
+  std::vector<Setting> entries = rule.entries();
+  std::erase_if(entries, [&](const Setting& entry) {
+    return !entry.is_table() || (entry.key() == "types" && !is_message);
+  });
+  return entries;
+}
 
 void check_keys(const Rule& rule) {
   Names all = general_keys;
@@ -72,8 +77,7 @@ void check_keys(const Rule& rule) {
   const Names& own = codings()[static_cast<std::size_t>(rule.coding)].keys;
   for (const Setting& entry : rule.setting.entries()) {
     const std::string& key = entry.key();
-    if (is_subfield(entry) ||
-        std::ranges::count(general_keys, key) + std::ranges::count(own, key) != 0)
+    if (std::ranges::count(general_keys, key) + std::ranges::count(own, key) != 0)
       continue;
     if (std::ranges::count(all, key) == 0)
       entry.fail(fmt::format("a rule has no key {}{}", quote(key), suggest(key, all)));
@@ -184,7 +188,7 @@ void read_parts(Rule& rule, const MessageType* message) {
 void check_structure_keys(const Rule& rule, const FieldType* field) {
   const auto allow_if = [&](const char* key, bool suits, const char* fields) {
     const std::optional<Setting> found = rule.setting.find(key);
-    if (found && !suits && (!is_subfield(*found)))
+    if (found && !suits)
       found->fail(fmt::format("{} is only for {}; remove it here", quote(key), fields));
   };
   const bool exists = field != nullptr;
@@ -209,6 +213,8 @@ void add_rule(FieldRules& rules, const MessageType& message, const Setting& sett
 
 /// `field` is null for a group of `owner`'s fields.
 void read_rule(Rule& rule, const MessageType& owner, const FieldType* field) {
+  const std::vector<Setting> inner = inner_rules(rule.setting, field);
+  rule.setting = rule.setting.without(inner);
   rule.coding = read_coding(rule.setting);
   check_keys(rule);
   check_structure_keys(rule, field);
@@ -231,10 +237,11 @@ void read_rule(Rule& rule, const MessageType& owner, const FieldType* field) {
         "{} has no {} field beneath it for this rule; put it on each field that it is for",
         message->full_name(), rule.coding == Coding::integer ? "integer" : "float or double"));
   }
-  for (const Setting& entry : rule.setting.entries()) {
-    if (!is_subfield(entry)) continue;
+  for (const Setting& entry : inner) {
     if (subject == nullptr || message == nullptr)
       entry.fail(fmt::format("{} is not a field of this one", quote(entry.key())));
+    if (std::ranges::count(rule.parts, entry.key()) != 0)
+      entry.fail(quote(entry.key()) + " is a part of this rule, and cannot have one of its own");
     add_rule(rule.beneath, *message, entry);
   }
 }
@@ -257,12 +264,15 @@ void add_rule(FieldRules& rules, const MessageType& message, const Setting& sett
     return;
   }
   const FieldType& field = field_named(message, name, setting.where());
-  (void)setting.entries();
   read_rule(*rule, message, &field);
   rules.fields[&field] = std::move(rule);
 }
 
 }  // namespace
+
+bool Rule::has_part(const FieldType& field) const {
+  return std::ranges::count(parts, name_of(field)) != 0;
+}
 
 FieldRules read_field_rules(const Setting& table, const MessageType& message) {
   FieldRules rules;

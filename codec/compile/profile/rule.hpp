@@ -47,8 +47,9 @@ struct Rule {
 
   /// Whether it takes several numbers together, and not each by itself.
   [[nodiscard]] bool is_joint() const noexcept { return !parts.empty(); }
+  [[nodiscard]] bool has_part(const FieldType& field) const;
 
-  Setting setting;
+  Setting setting;  ///< Without the rules for inner fields.
   Coding coding = Coding::unstated;
   std::vector<std::string> parts;  ///< Fields, or names for the elements of a repeated field.
   FieldRules beneath;              ///< For the fields of a message-typed field.
@@ -66,5 +67,11 @@ struct Rule {
 
 /// Whether a coding that is set on a message reaches this field beneath it.
 [[nodiscard]] bool reaches(Coding coding, const FieldType& field) noexcept;
+
+/// Whether one stated coding reaches every field that another does.
+[[nodiscard]] constexpr bool reaches_all_of(Coding outer, Coding inner) noexcept {
+  return outer == Coding::exact ||
+         (inner != Coding::exact && (outer == Coding::integer) == (inner == Coding::integer));
+}
 
 }  // namespace tightwire

@@ -86,6 +86,7 @@ std::vector<Setting> Setting::entries() const {
   if (!is_table()) expect("a table, such as { max_error = 0.01 }");
   std::vector<Setting> entries;
   for (const auto& [key, value] : *node_->as_table()) {
+    if (hidden_keys_.contains(key.str())) continue;
     entries.push_back({{node_, &value}, std::string(key.str()), locate(where_.file, key.source())});
   }
   return entries;
@@ -94,7 +95,7 @@ std::vector<Setting> Setting::entries() const {
 std::optional<Setting> Setting::find(std::string_view key) const {
   if (!is_table()) expect("a table");
   const auto found = node_->as_table()->find(key);
-  if (found == node_->as_table()->end()) return std::nullopt;
+  if (found == node_->as_table()->end() || hidden_keys_.contains(key)) return std::nullopt;
   return Setting({node_, &found->second}, std::string(key),
                  locate(where_.file, found->first.source()));
 }
@@ -108,6 +109,12 @@ Setting Setting::need(std::string_view key, std::string_view why) const {
 bool Setting::is_set(std::string_view key) const {
   const std::optional<Setting> found = find(key);
   return found && found->boolean();
+}
+
+Setting Setting::without(const std::vector<Setting>& entries) const {
+  Setting rest = *this;
+  for (const Setting& entry : entries) rest.hidden_keys_.insert(entry.key());
+  return rest;
 }
 
 void Setting::allow_only(const std::vector<std::string>& keys) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "codec/compile/profile/input_error.hpp"
@@ -51,6 +52,9 @@ class Setting {
   [[nodiscard]] bool has(std::string_view key) const { return find(key).has_value(); }
   [[nodiscard]] bool is_set(std::string_view key) const;
 
+  /// The same table, as if it did not have these entries.
+  [[nodiscard]] Setting without(const std::vector<Setting>& entries) const;
+
   /// Refuses a table with any other key, and names the nearest of these.
   void allow_only(const std::vector<std::string>& keys) const;
 
@@ -63,6 +67,7 @@ class Setting {
   std::shared_ptr<const toml::node> node_;  ///< Shares ownership of the whole document.
   std::string key_;
   Location where_;
+  std::set<std::string, std::less<>> hidden_keys_;
 };
 
 }  // namespace tightwire

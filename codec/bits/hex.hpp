@@ -1,11 +1,15 @@
-#include "conformance/runner/hex.hpp"
+#pragma once
 
 #include <charconv>
 #include <stdexcept>
+#include <string>
+
+#include "codec/bits/bytes.hpp"
 
 namespace tightwire {
 
-std::string to_hex(Bytes bytes) {
+/// Lower-case hex, or `-` for no bytes.
+[[nodiscard]] inline std::string to_hex(Bytes bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string text;
   text.reserve(2 * bytes.size());
@@ -16,7 +20,8 @@ std::string to_hex(Bytes bytes) {
   return bytes.empty() ? "-" : text;
 }
 
-ByteBuffer from_hex(std::string_view text) {
+/// Throws `std::invalid_argument`.
+[[nodiscard]] inline ByteBuffer from_hex(std::string_view text) {
   if (text == "-") return {};
   ByteBuffer bytes(text.size() / 2);
   bool is_hex = text.size() % 2 == 0;
@@ -26,14 +31,6 @@ ByteBuffer from_hex(std::string_view text) {
   }
   if (!is_hex) throw std::invalid_argument("bytes that are not hex");
   return bytes;
-}
-
-std::vector<std::string_view> split_words(std::string_view line) {
-  std::vector<std::string_view> words;
-  for (std::size_t at = 0; at < line.size(); at += words.back().size() + 1) {
-    words.push_back(line.substr(at, line.find(' ', at) - at));
-  }
-  return words;
 }
 
 }  // namespace tightwire
