@@ -85,8 +85,8 @@ add_library(tightwire_simulation STATIC
   simulate/bit_tally.cpp simulate/error_log.cpp simulate/fidelity.cpp simulate/hostile_peer.cpp
   simulate/plan_judge.cpp simulate/promises.cpp simulate/random_framing.cpp
   simulate/random_game.cpp simulate/random_layout.cpp simulate/random_rules.cpp
-  simulate/random_traffic.cpp simulate/reflected_numbers.cpp simulate/secrecy.cpp
-  simulate/simulation.cpp simulate/stated_rules.cpp)
+  simulate/random_traffic.cpp simulate/reflected_numbers.cpp simulate/rule_use.cpp
+  simulate/secrecy.cpp simulate/simulation.cpp simulate/stated_rules.cpp)
 target_link_libraries(tightwire_simulation PUBLIC tightwire_compiler)
 target_compile_options(tightwire_simulation PRIVATE ${off_the_packet_path})
 # "tightwire analyze" runs these on every value.

@@ -91,7 +91,9 @@ ByteBuffer compile_plan(const Profile& profile, const TrainingSet& traffic) {
     prune_model(plan);
     return Plan::load(seal(plan))->file;
   } catch (const PlanError& error) {
-    profile.top.fail(fmt::format("the profile gives a plan that cannot be used: {}", error.what()));
+    profile.top.fail(fmt::format(
+        "the profile gives a plan that cannot be used: {}; see Limits in the manual on profiles",
+        error.what()));
   }
 }
 

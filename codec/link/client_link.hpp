@@ -39,6 +39,7 @@ class ClientLink {
   [[nodiscard]] const Welcome* welcome() const noexcept {
     return channels_.current ? &welcome_ : nullptr;
   }
+  [[nodiscard]] bool awaits_welcome() const noexcept { return hello_.has_value(); }
   [[nodiscard]] const PlanList& plans() const noexcept { return options_.plans; }
   [[nodiscard]] std::size_t memory_used() const noexcept {
     return sizeof *this + (channels_.current ? channels_.current->memory_used() : 0);

@@ -49,6 +49,10 @@ void check_hostile_peer(const std::shared_ptr<const Plan>& plan, Direction direc
 /// Trains a game on its own traffic. The plan must hold none of that traffic's tokens or strings.
 void check_training(Game& game, Choices& choices, std::size_t datagrams);
 
+/// Each number that a lossy rule reaches must have that rule's codec in the plan. For a game with
+/// no framing and no extensions.
+void check_rules_are_used(const Game& game);
+
 /// What a plan makes of the datagrams, less any that it would change again.
 [[nodiscard]] std::vector<ByteBuffer> settled_by(const std::shared_ptr<const Plan>& plan,
                                                  std::span<const ByteBuffer> datagrams,

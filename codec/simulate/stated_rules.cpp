@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "codec/compile/build/codec_design.hpp"
 
@@ -105,8 +106,11 @@ StatedRules::StatedRules(const Profile& profile, const MessageType& message) : p
 StatedRules StatedRules::within(const FieldType& field, const MessageType& message) const {
   StatedRules inner(*profile_, message);
   auto place = inner.sources_.begin();
-  const Rule* const own = Source{"", profile_->rules_for(*field.containing_type())}.naming(field);
-  bool is_outranked = false;
+  std::vector<const Rule*> outer;
+  const auto is_named = [&](const Rule* rule) {
+    return std::ranges::any_of(sources_,
+                               [&](const Source& each) { return each.naming(field) == rule; });
+  };
   for (const Source& source : sources_) {
     const auto follow = [&](const Rule* rule, std::vector<const Rule*> above) {
       if (rule != nullptr) above.insert(above.begin(), rule);
@@ -116,18 +120,21 @@ StatedRules StatedRules::within(const FieldType& field, const MessageType& messa
                               rule != nullptr ? &rule->beneath : nullptr, rule, std::move(above)});
     };
     // In a recursive type, a rule that is in force and meets itself starts afresh.
-    std::vector<const Rule*> nearer;
-    bool meets_itself = false;
+    const Rule* holder = source.naming(field);
+    std::vector<const Rule*> above;
     for (const Rule* rule : source.above) {
-      const bool has_reach = rule->coding != Coding::unstated && !rule->is_joint();
-      if (has_reach && own != nullptr && !is_outranked) {
-        meets_itself |= rule == own;
-        is_outranked = reaches_all_of(rule->coding, own->coding);
+      const bool is_in_force = rule->coding != Coding::unstated && !rule->is_joint() &&
+                               std::ranges::none_of(outer, [&](const Rule* each) {
+                                 return reaches_all_of(each->coding, rule->coding);
+                               });
+      if (is_in_force) outer.push_back(rule);
+      if (is_in_force && is_named(rule)) {
+        follow(std::exchange(holder, rule), std::exchange(above, {}));
+      } else {
+        above.push_back(rule);
       }
-      if (rule != own || !meets_itself) nearer.push_back(rule);
     }
-    follow(source.naming(field), std::move(nearer));
-    if (meets_itself) follow(own, {});
+    follow(holder, std::move(above));
   }
   return inner;
 }

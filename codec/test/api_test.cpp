@@ -85,7 +85,8 @@ BOOST_AUTO_TEST_CASE(a_buffer_that_never_grows_loses_only_what_is_too_long) {
   BOOST_TEST(tightwire_send(client, "too long", 8, 0) == TIGHTWIRE_OK);
   BOOST_TEST(tightwire_send(client, "fits", 4, 0) == TIGHTWIRE_OK);
   std::array<char, 4> buffer{};
-  for (const int expected : std::array<int, 5>{TIGHTWIRE_SHORT_BUFFER, TIGHTWIRE_SHORT_BUFFER, 4, 4, TIGHTWIRE_EMPTY})
+  for (const int expected :
+       std::array<int, 5>{TIGHTWIRE_SHORT_BUFFER, TIGHTWIRE_SHORT_BUFFER, 4, 4, TIGHTWIRE_EMPTY})
     BOOST_TEST(tightwire_receive(client, buffer.data(), buffer.size(), 0) == expected);
   tightwire_close(client);
 }

@@ -77,7 +77,8 @@ BOOST_AUTO_TEST_CASE(an_inner_rule_holds_for_all_that_outer_ones_leave_alone) {
       "message P { sint32 score = 1; map<int32, sint32> ammo = 2; string name = 3; float x = 4; } "
       "message W { repeated P all = 1; } message M { W w = 1; }";
   const std::string clamps =
-      "\n[fields.P]\nscore = { min = 0, max = 9, clamp = true }\nammo = { min = 0, max = 5, clamp = true }";
+      "\n[fields.P]\nscore = { min = 0, max = 9, clamp = true }\nammo = { min = 0, max = 5, clamp "
+      "= true }";
   for (const char* outer :
        {"w.max_error = 0.5", "w = { max_error = 0.5, all.max_error = 0.1 }",
         "w.all.ammo.max_length = 8", "w.all.name.max_length = 9\n[fields.W]\nall.x.step = 1"}) {
@@ -90,7 +91,8 @@ BOOST_AUTO_TEST_CASE(an_inner_rule_holds_for_all_that_outer_ones_leave_alone) {
 
 BOOST_AUTO_TEST_CASE(an_any_keeps_its_types_when_an_outer_rule_names_its_url) {
   Rig rig(game_of(
-      "import 'google/protobuf/any.proto'; message V { float x = 1; } message E { google.protobuf.Any any = 1; } message M { E e = 1; }",
+      "import 'google/protobuf/any.proto'; message V { float x = 1; } message E { "
+      "google.protobuf.Any any = 1; } message M { E e = 1; }",
       "e.any.type_url.common = 't/V'\n[fields.E]\nany.types = ['V']\n[fields.V]\nx.step = 1"));
   CHECK_SAME(rig.carry(hex("0a0e 0a0c 0a03742f56 1205 0d0000a03f")),
              hex("0a0e 0a0c 0a03742f56 1205 0d0000803f"));
@@ -98,9 +100,10 @@ BOOST_AUTO_TEST_CASE(an_any_keeps_its_types_when_an_outer_rule_names_its_url) {
 
 BOOST_AUTO_TEST_CASE(a_part_that_an_outer_rule_takes_leaves_the_others_their_bound) {
   const std::string schema =
-      "message Q { float x = 1; float y = 2; float z = 3; float w = 4; } message E { Q q = 1; } message M { E e = 1; }";
-  for (const auto& [inner, arrives] :
-       {std::pair("step = 0.25, parts = ['x', 'y']", "x: 1 y: 0.75"), {"max_angle = 9", "x: 1 y: 0.8"}}) {
+      "message Q { float x = 1; float y = 2; float z = 3; float w = 4; } message E { Q q = 1; } "
+      "message M { E e = 1; }";
+  for (const auto& [inner, arrives] : {std::pair("step = 0.25, parts = ['x', 'y']", "x: 1 y: 0.75"),
+                                       {"max_angle = 9", "x: 1 y: 0.8"}}) {
     Rig rig(game_of(schema, std::string("e.q.x.step = 1\n[fields.E]\nq = { ") + inner + " }"));
     CHECK_SAME(rig.carry("e { q { x: 0.6 y: 0.8 } }"),
                encode(rig.game, std::string("e { q { ") + arrives + " } }"));
@@ -114,8 +117,45 @@ BOOST_AUTO_TEST_CASE(a_rule_that_meets_itself_keeps_its_exceptions) {
              encode(rig.game, "next { x: 10 y: 12 next { x: 10 y: 12 } }"));
 }
 
+BOOST_AUTO_TEST_CASE(so_does_a_rule_within_another) {
+  Rig rig(
+      game_of("message M { float x = 1; float y = 2; L l = 3; } message L { repeated M m = 1; }",
+              "l.m = { step = 10, y.codec = 'exact' }"));
+  CHECK_SAME(rig.carry("l { m { y: 12.25 l { m { x: 12.5 y: 12.25 } } } }"),
+             encode(rig.game, "l { m { y: 12.25 l { m { x: 10 y: 12.25 } } } }"));
+}
+
+BOOST_AUTO_TEST_CASE(each_any_of_a_map_takes_the_maps_types) {
+  Rig rig(
+      game_of("import 'google/protobuf/any.proto'; message V { float x = 1; } message M { "
+              "map<int32, google.protobuf.Any> all = 1; }",
+              "all.types = ['V']\n[fields.V]\nx.step = 1"));
+  CHECK_SAME(rig.carry(hex("0a10 0801 120c 0a03742f56 1205 0d0000a03f")),
+             hex("0a10 0801 120c 0a03742f56 1205 0d0000803f"));
+}
+
+BOOST_AUTO_TEST_CASE(a_rule_that_could_never_apply_is_refused) {
+  for (const auto& [rule, error] : std::vector<std::pair<std::string, std::string>>{
+           {"v = { parts = ['x'], step = 1, x.step = 5 }", "has another too"},
+           {"v = { parts = ['x'], step = 1, b = { parts = ['x', 'y'], step = 5 } }",
+            "has another too"},
+           {"v = { a = { parts = ['x'], step = 1 }, b = { parts = ['x'], step = 5 } }",
+            "has another too"},
+           {"v = { a = { parts = ['x', 'y'], step = 1 }, y.step = 5 }", "has another too"},
+           {"any.value.types = ['V']", "fields that hold an Any"},
+           {"i.common = 0", "has no float or double field"}}) {
+    CHECK_HAS(
+        error_of(
+            "import 'google/protobuf/any.proto'; message V { float x = 1; float y = 2; } message I "
+            "{ int32 n = 1; } message M { V v = 1; I i = 2; google.protobuf.Any any = 3; }",
+            "to_client.message = 'M'\n[fields.M]\n" + rule),
+        error);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(an_inner_field_may_have_the_name_of_any_key) {
-  for (const std::string name : {"min", "max", "step", "bits", "clamp", "parts", "common", "types", "codec", "key"}) {
+  for (const std::string name :
+       {"min", "max", "step", "bits", "clamp", "parts", "common", "types", "codec", "key"}) {
     Rig rig(game_of("message B { float " + name + " = 1; float x = 2; } message M { B b = 1; }",
                     "b = { max_error = 5, " + name + " = { max_error = 0.5 } }"));
     CHECK_SAME(rig.carry("b { " + name + ": 12.25 x: 12.25 }"),

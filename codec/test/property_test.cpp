@@ -88,6 +88,7 @@ BOOST_AUTO_TEST_CASE(overlapping_rules_hold_the_bound_of_the_outermost) {
       const Game game = game_of_random_rules(choices);
       ++compiled;
       try {
+        check_rules_are_used(game);
         check_round_trips(game.plan, Direction::to_client,
                           RandomTraffic(game, choices, seed % 4 == 0).next(4), bounded_judge(game),
                           work);

@@ -135,15 +135,20 @@ BOOST_AUTO_TEST_CASE(no_password_or_token_enters_a_plan_unless_the_profile_allow
 BOOST_AUTO_TEST_CASE(no_outer_rule_undoes_a_refusal_of_a_dictionary) {
   const auto holds_secret = [](const std::string& rules) {
     Game game = game_of(
-        "message P { string name = 1; float x = 2; } message W { P me = 1; } message M { W w = 1; }",
+        "message P { string name = 1; float x = 2; } message W { P me = 1; } message M { W w = 1; "
+        "}",
         rules + "\n[fields.P]\nname.dictionary = true");
-    game.train(traffic_of(game, [](int, Choices& choices) {
-      return fmt::format("w {{ me {{ name: '{}' }} }}", choices.among({"hunter2!", ""}));
-    }, 1));
+    game.train(traffic_of(
+        game,
+        [](int, Choices& choices) {
+          return fmt::format("w {{ me {{ name: '{}' }} }}", choices.among({"hunter2!", ""}));
+        },
+        1));
     return contains(game.plan->file, as_bytes("hunter2!"));
   };
   BOOST_TEST(holds_secret(""));
-  for (const std::string outer : {"", "w.max_error = 1", "w.me.x.step = 1", "w.me.name.max_length = 9"})
+  for (const std::string outer :
+       {"", "w.max_error = 1", "w.me.x.step = 1", "w.me.name.max_length = 9"})
     BOOST_TEST(!holds_secret(outer + "\n[fields.W]\nme.name.dictionary = false"), outer);
 }
 

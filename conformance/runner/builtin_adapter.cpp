@@ -1,7 +1,7 @@
+#include "codec/bits/hex.hpp"
 #include "codec/link/client_link.hpp"
 #include "codec/link/lone_server.hpp"
 #include "conformance/runner/adapter.hpp"
-#include "codec/bits/hex.hpp"
 
 namespace tightwire {
 namespace {

@@ -7,9 +7,9 @@
 #include <sstream>
 #include <utility>
 
+#include "codec/bits/hex.hpp"
 #include "codec/compile/profile/input_error.hpp"
 #include "codec/simulate/plan_judge.hpp"
-#include "codec/bits/hex.hpp"
 
 namespace tightwire {
 namespace {

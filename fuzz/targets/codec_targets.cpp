@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "codec/bits/hex.hpp"
 #include "codec/quantize/number_codecs.hpp"
 #include "codec/simulate/error_log.hpp"
 #include "codec/simulate/random_traffic.hpp"
 #include "codec/simulate/stated_rules.hpp"
-#include "codec/bits/hex.hpp"
 #include "conformance/runner/script.hpp"
 #include "fuzz/targets/games.hpp"
 #include "fuzz/targets/targets.hpp"

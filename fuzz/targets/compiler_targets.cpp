@@ -28,6 +28,7 @@ void schemas(Bytes input) {
 void rules(Bytes input) try {
   Choices choices(0, input);
   const Game game = game_of_random_rules(choices);
+  check_rules_are_used(game);
   check_traffic(game, choices, 2, bounded_judge(game));
 } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): refused cleanly.
 }

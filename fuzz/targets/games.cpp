@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "codec/simulate/random_traffic.hpp"
 #include "codec/bits/hex.hpp"
+#include "codec/simulate/random_traffic.hpp"
 
 namespace tightwire::fuzz {
 namespace {

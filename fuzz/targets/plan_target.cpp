@@ -164,7 +164,8 @@ void plan(Bytes input) {
   const std::size_t index = choices.below(game_count);
   const std::string file = choices.one_in(32) ? std::string(as_text(choices.rest()))
                                               : changed(game_at(index, true).plan->file, choices);
-  if (ScriptRecorder* const recorder = ScriptRecorder::current()) recorder->start_with_plan(as_bytes(file));
+  if (ScriptRecorder* const recorder = ScriptRecorder::current())
+    recorder->start_with_plan(as_bytes(file));
   std::shared_ptr<const Plan> loaded;
   try {
     loaded = Plan::load(as_bytes(file));

@@ -85,7 +85,8 @@ class Hop final : public Network {
   std::unique_ptr<Subscription> subscribe(Upstream& /*upstream*/, Session& /*session*/) override {
     return nullptr;
   }
-  std::shared_ptr<Upstream> replacement_for(const Upstream& /*upstream*/, bool /*may_follow*/) override {
+  std::shared_ptr<Upstream> replacement_for(const Upstream& /*upstream*/,
+                                            bool /*may_follow*/) override {
     return random_.one_in(4) ? open_upstream({}, {}) : nullptr;
   }
   void send_to_client(const Peer& peer, Bytes bytes) override {

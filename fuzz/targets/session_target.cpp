@@ -119,7 +119,10 @@ class World {
       static_cast<FakeUpstream&>(upstream).relay = &relay;
       return nullptr;
     }
-    std::shared_ptr<Upstream> replacement_for(const Upstream& /*upstream*/, bool /*may_follow*/) override { return nullptr; }
+    std::shared_ptr<Upstream> replacement_for(const Upstream& /*upstream*/,
+                                              bool /*may_follow*/) override {
+      return nullptr;
+    }
     void send_to_client(const Peer& peer, Bytes bytes) override {
       Account& account = world.accounts_[peer.remote.port];
       account.sent += bytes.size();

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "codec/bits/hex.hpp"
 #include "codec/compile/profile/files.hpp"
 #include "codec/simulate/temporary_folder.hpp"
-#include "codec/bits/hex.hpp"
 #include "conformance/runner/vector_file.hpp"
 #include "fuzz/targets/games.hpp"
 #include "tools/capture/capture_writer.hpp"

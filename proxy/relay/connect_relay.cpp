@@ -17,7 +17,10 @@ class ConnectSession final : public Session, LinkOutput {
  public:
   ConnectSession(const RelayContext& context, ClientLink::Options options,
                  const ClientLink::Seed& seed, Time loyal_for)
-      : context_(context), fetches_plans_(options.fetches_plans), loyal_for_(loyal_for), link_(std::move(options), seed) {}
+      : context_(context),
+        fetches_plans_(options.fetches_plans),
+        loyal_for_(loyal_for),
+        link_(std::move(options), seed) {}
 
   void send(std::span<const Bytes> datagrams, Time now) {
     last_active = now;
@@ -61,7 +64,10 @@ class ConnectSession final : public Session, LinkOutput {
   [[nodiscard]] std::shared_ptr<Upstream> better_upstream(Time now) override {
     if (now - std::max(heard_at_, checked_at_) < suspicious_silence) return nullptr;
     checked_at_ = now;
-    const bool may_follow = link_.welcome() == nullptr || now - heard_at_ >= loyal_for_;
+    // A live server is silent in a quiet game too, but it answers a hello.
+    if (!link_.awaits_welcome()) content_at_ = now;
+    const bool may_follow =
+        link_.welcome() == nullptr || now - std::max(heard_at_, content_at_) >= loyal_for_;
     return context_.network.replacement_for(*upstream, may_follow);
   }
 
@@ -98,11 +104,12 @@ class ConnectSession final : public Session, LinkOutput {
 
   const RelayContext& context_;
   bool fetches_plans_;
-  Time loyal_for_;  ///< The silence after which a match is given up for the name's new address.
+  Time loyal_for_;  ///< After so long a wait for a welcome, it follows the upstream's name.
   ClientLink link_;
   std::optional<Time> started_;
   Time heard_at_{};
   Time checked_at_{};
+  Time content_at_{};  ///< The last check at which no hello awaited its answer.
 };
 
 }  // namespace

@@ -41,7 +41,8 @@ class Network {
 
   /// A new socket, if this machine's address has changed, and otherwise null. It goes to the same
   /// address as the old one, unless the upstream has moved and `may_follow`, or there is no route.
-  [[nodiscard]] virtual std::shared_ptr<Upstream> replacement_for(const Upstream& upstream, bool may_follow) = 0;
+  [[nodiscard]] virtual std::shared_ptr<Upstream> replacement_for(const Upstream& upstream,
+                                                                  bool may_follow) = 0;
 
   virtual void send_to_client(const Peer& peer, Bytes bytes) = 0;
   virtual void send_upstream(Upstream& upstream, Bytes bytes) = 0;

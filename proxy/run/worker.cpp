@@ -65,7 +65,8 @@ class Worker::Listener final : public Network {
                                            session);
   }
 
-  std::shared_ptr<Upstream> replacement_for(const Upstream& upstream, bool may_follow) override try {
+  std::shared_ptr<Upstream> replacement_for(const Upstream& upstream, bool may_follow) override
+      try {
     const auto& old = static_cast<const UpstreamSocket&>(upstream);
     UpstreamSocket::Request request = old.request();
     const std::optional<Address::Ip> source = source_toward(request.upstream);
@@ -78,7 +79,8 @@ class Worker::Listener final : public Network {
     static RareWarning warn;
     warn([&] {
       return fmt::format("no answer from {}, so {} goes on through a new socket to {}",
-                         old.request().upstream.text(), request.client.text(), request.upstream.text());
+                         old.request().upstream.text(), request.client.text(),
+                         request.upstream.text());
     });
     return socket;
   } catch (const std::system_error&) {

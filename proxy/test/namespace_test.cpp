@@ -157,7 +157,8 @@ BOOST_AUTO_TEST_CASE(a_link_that_cannot_open_follows_its_upstreams_name) {
   BOOST_TEST(pair.server->receive(30s).has_value());
 }
 
-BOOST_AUTO_TEST_CASE(a_match_outlasts_an_outage_and_follows_the_name_only_when_its_server_is_gone) {
+BOOST_AUTO_TEST_CASE(
+    a_match_outlasts_silence_and_an_outage_and_moves_only_when_its_server_is_gone) {
   if (!is_isolated()) return;
   shell("ip link set lo up; for host in 1 2 3 4; do ip address add 10.9.0.$host/32 dev lo; done");
   const std::string send_from = "ip route replace table local local 10.9.0.1 dev lo src ";
@@ -170,8 +171,9 @@ BOOST_AUTO_TEST_CASE(a_match_outlasts_an_outage_and_follows_the_name_only_when_i
   new_match.start_serve();
   const std::string hosts = old_match.folder.write("hosts", "10.9.0.1 game.test\n");
   shell("mount --bind " + hosts + " /etc/hosts");
-  old_match.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--idle-timeout", "20s", "--upstream", "game.test:7778"},
-                       free_address(), old_match.folder / "connect");
+  old_match.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--idle-timeout",
+                                  "20s", "--upstream", "game.test:7778"},
+                            free_address(), old_match.folder / "connect");
   const GameSocket player = new_player();
   const Address seen_as = old_match.round_trip(player);
   const auto reaches_new_match = [&] {
@@ -180,6 +182,9 @@ BOOST_AUTO_TEST_CASE(a_match_outlasts_an_outage_and_follows_the_name_only_when_i
   };
 
   std::ofstream(hosts, std::ios::in) << "10.9.0.4 game.test\n";
+  std::this_thread::sleep_for(13s);
+  BOOST_TEST((old_match.round_trip(player) == seen_as));
+
   shell(send_from + "10.9.0.3; ip address del 10.9.0.2/32 dev lo");
   old_match.serve->process.signal(SIGSTOP);
   BOOST_TEST(!eventually(reaches_new_match, 5s));
@@ -195,12 +200,13 @@ BOOST_AUTO_TEST_CASE(a_player_plays_on_when_the_other_ip_family_is_all_that_is_l
   const std::array<std::string, 2> addresses{"10.9.0.1/32 dev lo", "2001:db8::1/128 dev lo"};
   shell("ip link set lo up; ip address add " + addresses[0]);
   Pair pair;
-  shell("mount --bind " + pair.folder.write("hosts", "10.9.0.1 game.test\n2001:db8::1 game.test\n") +
-        " /etc/hosts");
+  shell("mount --bind " +
+        pair.folder.write("hosts", "10.9.0.1 game.test\n2001:db8::1 game.test\n") + " /etc/hosts");
   pair.serve_address = address_of("::", 7778);
   pair.start_serve();
-  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--upstream", "game.test:7778"},
-                       free_address(), pair.folder / "connect");
+  pair.connect.emplace(
+      Flags{program, "connect", "--resolve-every", "100ms", "--upstream", "game.test:7778"},
+      free_address(), pair.folder / "connect");
   const GameSocket player = new_player();
   const Address seen_as = pair.round_trip(player);
   for (const std::size_t lost : {0, 1}) {

@@ -70,9 +70,10 @@ std::uint64_t read_case_number(const Setting& entry,
 std::uint32_t MessageCompiler::node_for(const MessageType& message, const RuleScope& scope) {
   const auto [found, is_new] = nodes_.emplace(std::pair(&message, scope), 0);
   if (nodes_.size() > max_nodes) {
-    profile_.top.fail(fmt::format(
-        "the rules combine in so many ways that a plan would need over {} nodes, as for {}; move some to the inner messages' own tables",
-        max_nodes, message.full_name()));
+    profile_.top.fail(
+        fmt::format("the rules combine in so many ways that a plan would need over {} nodes, as "
+                    "for {}; move some to the inner messages' own tables",
+                    max_nodes, message.full_name()));
   }
   if (is_new) {
     found->second = NodeBuilder::reserve(draft_, message.full_name(), pb::Node::MESSAGE);
@@ -163,7 +164,8 @@ void MessageCompiler::add_joint(Level& level, const Rule& rule, const std::strin
   level.values.compile_joint(rule, name, parts, level.gate);
 }
 
-void MessageCompiler::add_field(Level& level, const FieldType& type, const Ruling& rules, pb::Field& field) {
+void MessageCompiler::add_field(Level& level, const FieldType& type, const Ruling& rules,
+                                pb::Field& field) {
   const std::string name = level.name + "." + name_of(type);
   const std::uint32_t first_lane = level.builder.lane_count();
   if (type.is_repeated()) {
@@ -251,11 +253,10 @@ void MessageCompiler::add_repeated(Level& level, const FieldType& type, const st
   field.set_column(level.builder.add_lane(
       name + ":count", Content::structure, level.gate,
       most ? std::optional(NodeBuilder::Range{0, width_for_codes(*most)}) : std::nullopt));
-  const std::uint32_t node =
-      is_message ? node_for(*element, level.scope.within(type, *element)) : add_element_node(type, name, rules);
+  const std::uint32_t node = is_message ? node_for(*element, level.scope.within(type, *element))
+                                        : add_element_node(type, name, rules);
   field.set_child(level.builder.add_child(name, node, {field.column(), 0, 0}));
-  if (is_message)
-    keys_.push_back({current_, field.child(), &type, rules.find("key")});
+  if (is_message) keys_.push_back({current_, field.child(), &type, rules.find("key")});
 }
 
 std::uint32_t MessageCompiler::add_element_node(const FieldType& type, const std::string& name,
@@ -327,7 +328,8 @@ void MessageCompiler::add_embedded(Level& level, const FieldType& type, const st
     if (!seen.emplace(added.number(), added.type_name()).second)
       each.fail("this type is listed twice; keep one");
     ++flag.match;
-    added.set_child(builder.add_child(name, node_for(message, level.scope.within(type, message)), flag, true));
+    added.set_child(
+        builder.add_child(name, node_for(message, level.scope.within(type, message)), flag, true));
   }
 }
 

@@ -15,7 +15,9 @@ class MessageCompiler {
       : profile_(profile), grids_(grids), draft_(draft) {}
 
   /// The node for a whole message. It stays empty until `finish`.
-  [[nodiscard]] std::uint32_t node_for(const MessageType& message) { return node_for(message, {profile_, message}); }
+  [[nodiscard]] std::uint32_t node_for(const MessageType& message) {
+    return node_for(message, {profile_, message});
+  }
 
   /// A new node that holds any bytes.
   [[nodiscard]] std::uint32_t add_opaque_node(const std::string& name);
@@ -57,8 +59,7 @@ class MessageCompiler {
   void add_joint(Level& level, const Rule& rule, const std::string& name,
                  const std::map<const FieldType*, pb::Field*>& slots);
   void add_field(Level& level, const FieldType& type, const Ruling& rules, pb::Field& field);
-  void add_message(Level& level, const FieldType& type, const std::string& name,
-                   pb::Field& field);
+  void add_message(Level& level, const FieldType& type, const std::string& name, pb::Field& field);
   void add_repeated(Level& level, const FieldType& type, const std::string& name,
                     const Ruling& rules, pb::Field& field);
   void add_embedded(Level& level, const FieldType& type, const std::string& name,

@@ -77,8 +77,7 @@ void check_keys(const Rule& rule) {
   const Names& own = codings()[static_cast<std::size_t>(rule.coding)].keys;
   for (const Setting& entry : rule.setting.entries()) {
     const std::string& key = entry.key();
-    if (std::ranges::count(general_keys, key) + std::ranges::count(own, key) != 0)
-      continue;
+    if (std::ranges::count(general_keys, key) + std::ranges::count(own, key) != 0) continue;
     if (std::ranges::count(all, key) == 0)
       entry.fail(fmt::format("a rule has no key {}{}", quote(key), suggest(key, all)));
     entry.fail(own.empty()
@@ -193,9 +192,11 @@ void check_structure_keys(const Rule& rule, const FieldType* field) {
   };
   const bool exists = field != nullptr;
   const bool is_message = exists && field->type() == FieldType::TYPE_MESSAGE;
-  const bool is_envelope =
-      exists && ((field->type() == FieldType::TYPE_BYTES && !field->is_repeated()) ||
-                 (is_message && field->message_type()->full_name() == "google.protobuf.Any"));
+  const MessageType* const held = exists ? subject_of(*field).message_type() : nullptr;
+  const bool is_envelope = held != nullptr ? held->full_name() == "google.protobuf.Any"
+                                           : exists && field->type() == FieldType::TYPE_BYTES &&
+                                                 !field->is_repeated() &&
+                                                 field->full_name() != "google.protobuf.Any.value";
   allow_if("key", is_message && field->is_repeated(), "repeated message fields");
   allow_if("stream", exists && !field->is_repeated(), "fields that are not repeated");
   allow_if("max_length", exists && (field->is_repeated() || is_text(*field)),
@@ -204,9 +205,24 @@ void check_structure_keys(const Rule& rule, const FieldType* field) {
            "strings, bytes and integers");
   for (const char* key : {"common", "max_length", "dictionary"})
     allow_if(key, !rule.setting.has("type_from"), "fields without types");
-  allow_if("types", is_envelope, "bytes and Any fields");
+  allow_if("types", is_envelope, "bytes fields, and fields that hold an Any");
   allow_if("type_from", is_envelope && !is_message && rule.setting.has("types"),
            "bytes fields that have types");
+}
+
+/// `holder` is the rule that the table stands in, or null.
+void check_one_rule_each(const FieldRules& rules, const MessageType& message, const Rule* holder) {
+  std::set<const FieldType*> grouped;
+  const auto check = [&](const Rule& joint) {
+    for (const std::string& part : joint.parts) {
+      const FieldType& field = field_named(message, part, joint.setting.where());
+      if (rules.fields.contains(&field) || !grouped.insert(&field).second)
+        joint.setting.fail(fmt::format(
+            "{} is a part of this rule, and has another too; keep one of them", quote(part)));
+    }
+  };
+  if (holder != nullptr) check(*holder);
+  for (const auto& group : rules.groups) check(*group);
 }
 
 void add_rule(FieldRules& rules, const MessageType& message, const Setting& setting);
@@ -231,8 +247,9 @@ void read_rule(Rule& rule, const MessageType& owner, const FieldType* field) {
                     "give a group of fields a new name, and list them with parts = [...]",
                     subject->full_name()));
   }
-  if (message != nullptr && !rule.is_joint() && rule.coding > Coding::exact &&
-      !reaches_any(rule.coding, *message)) {
+  const bool is_for_numbers = rule.coding > Coding::exact || rule.setting.has("common");
+  if (message != nullptr && !rule.is_joint() && is_for_numbers &&
+      !reaches_any(rule.reach(), *message)) {
     rule.setting.fail(fmt::format(
         "{} has no {} field beneath it for this rule; put it on each field that it is for",
         message->full_name(), rule.coding == Coding::integer ? "integer" : "float or double"));
@@ -240,10 +257,9 @@ void read_rule(Rule& rule, const MessageType& owner, const FieldType* field) {
   for (const Setting& entry : inner) {
     if (subject == nullptr || message == nullptr)
       entry.fail(fmt::format("{} is not a field of this one", quote(entry.key())));
-    if (std::ranges::count(rule.parts, entry.key()) != 0)
-      entry.fail(quote(entry.key()) + " is a part of this rule, and cannot have one of its own");
     add_rule(rule.beneath, *message, entry);
   }
+  if (message != nullptr) check_one_rule_each(rule.beneath, *message, &rule);
 }
 
 void add_rule(FieldRules& rules, const MessageType& message, const Setting& setting) {
@@ -277,15 +293,7 @@ bool Rule::has_part(const FieldType& field) const {
 FieldRules read_field_rules(const Setting& table, const MessageType& message) {
   FieldRules rules;
   for (const Setting& entry : table.entries()) add_rule(rules, message, entry);
-  std::set<const FieldType*> grouped;
-  for (const auto& group : rules.groups) {
-    for (const std::string& part : group->parts) {
-      const FieldType& field = field_named(message, part, group->setting.where());
-      if (rules.fields.contains(&field) || !grouped.insert(&field).second) {
-        group->setting.fail(fmt::format("{} has another rule too; keep one of them", quote(part)));
-      }
-    }
-  }
+  check_one_rule_each(rules, message, nullptr);
   return rules;
 }
 

@@ -49,6 +49,11 @@ struct Rule {
   [[nodiscard]] bool is_joint() const noexcept { return !parts.empty(); }
   [[nodiscard]] bool has_part(const FieldType& field) const;
 
+  /// The coding whose fields it reaches beneath a message. A lone `common` is for floats.
+  [[nodiscard]] Coding reach() const noexcept {
+    return coding == Coding::unstated ? Coding::range : coding;
+  }
+
   Setting setting;  ///< Without the rules for inner fields.
   Coding coding = Coding::unstated;
   std::vector<std::string> parts;  ///< Fields, or names for the elements of a repeated field.

@@ -5,11 +5,6 @@
 namespace tightwire {
 namespace {
 
-/// A common value with no coding is for floats.
-Coding reach_of(const Rule& rule) {
-  return rule.coding == Coding::unstated ? Coding::range : rule.coding;
-}
-
 bool has_one_common(const Rule& rule) { return !rule.is_joint() && rule.setting.has("common"); }
 
 /// Whether a joint rule's coding is for each part alone.
@@ -54,7 +49,7 @@ void RuleScope::add_own_table(const MessageType& message) {
 void RuleScope::add(const Claim& claim) {
   const auto hides_it = [&](const Claim& outer) {
     if (outer.kind != claim.kind || claim.kind == Claim::Kind::fields) return outer == claim;
-    return reaches_all_of(reach_of(*outer.rule), reach_of(*claim.rule));
+    return reaches_all_of(outer.rule->reach(), claim.rule->reach());
   };
   if (std::ranges::none_of(claims_, hides_it)) claims_.push_back(claim);
 }
@@ -71,13 +66,13 @@ void RuleScope::add_claims_of(const Rule& rule, const FieldType& field) {
 }
 
 RuleScope RuleScope::within(const FieldType& field, const MessageType& message) const {
-  const bool has_own_table = !claims_.empty() && claims_.back().rule == nullptr;
-  const Rule* const own = has_own_table ? claims_.back().naming(field) : nullptr;
+  const std::vector<const Rule*> all_named = ruling_for(field).named;
   RuleScope inner(*profile_);
   for (const Claim& claim : claims_) {
     // In a recursive type, a rule that meets itself starts afresh, with its exceptions.
-    const bool meets_itself = claim.kind == Claim::Kind::coding && claim.rule == own;
-    if (const Rule* named = meets_itself ? own : claim.naming(field))
+    const bool meets_itself =
+        claim.kind == Claim::Kind::coding && std::ranges::count(all_named, claim.rule) != 0;
+    if (const Rule* named = meets_itself ? claim.rule : claim.naming(field))
       inner.add_claims_of(*named, field);
     if (claim.kind != Claim::Kind::fields) inner.add(claim);
   }
@@ -114,7 +109,8 @@ Ruling RuleScope::ruling_for(const FieldType& field) const {
     const Rule* const named = claim.naming(field);
     if (named != nullptr) ruling.named.push_back(named);
 
-    const bool is_reached = claim.kind == Claim::Kind::common && reaches(reach_of(*claim.rule), field);
+    const bool is_reached =
+        claim.kind == Claim::Kind::common && reaches(claim.rule->reach(), field);
     const Rule* const common = is_reached ? claim.rule : named;
     if (ruling.common == nullptr && common != nullptr && has_one_common(*common))
       ruling.common = common;

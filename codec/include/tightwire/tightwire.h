@@ -59,8 +59,8 @@ TIGHTWIRE_API int tightwire_send(struct TightwireClient* client, const void* dat
 
 /// In place of a `recvfrom` that does not block. Returns a datagram's size, which may be 0, or a
 /// negative status. It also runs the link's timers, so call it until `TIGHTWIRE_EMPTY` each frame.
-/// After `TIGHTWIRE_SHORT_BUFFER` the datagram waits for a call with a longer buffer, and any other
-/// call drops it. A `capacity` of `TIGHTWIRE_MAX_DATAGRAM` is never too short.
+/// After `TIGHTWIRE_SHORT_BUFFER` the next call to this gets the datagram again if its buffer is
+/// longer, and otherwise drops it. A `capacity` of `TIGHTWIRE_MAX_DATAGRAM` is never too short.
 TIGHTWIRE_API int tightwire_receive(struct TightwireClient* client, void* buffer, size_t capacity,
                                     int64_t now);
 
