@@ -62,7 +62,7 @@ void ClientLink::send(std::span<const Bytes> datagrams, Io& io) {
     return;
   }
   for (const Bytes datagram : datagrams) enqueue(datagram, io);
-  if (!hello_) start_opening(io);
+  reopen(io);
 }
 
 void ClientLink::enqueue(Bytes datagram, Io& io) {
@@ -160,7 +160,7 @@ Verdict ClientLink::take_reset(Bytes packet, Io& io) {
   if (std::ranges::count(echoes_, Echo{load_little(echo.data(), echo.size()), echo.size()}) == 0) {
     return Verdict::failed_check;
   }
-  if (!hello_) start_opening(io);
+  reopen(io);
   return Verdict::accepted;
 }
 

@@ -34,6 +34,11 @@ class ClientLink {
   /// Offers a plan before all others. If the server prefers it, the link moves to it with no gap.
   void add_plan(std::shared_ptr<const Plan> plan, Io& io);
 
+  /// Sends a hello unless one awaits its answer. The link goes on meanwhile.
+  void reopen(Io& io) {
+    if (!hello_) start_opening(io);
+  }
+
   /// The last welcome: which plan is in use, and which the server would like. Null before the
   /// first.
   [[nodiscard]] const Welcome* welcome() const noexcept {

@@ -239,6 +239,7 @@ void read_body(const MessageView& view, Plan& plan) {
     require(map.size() == context::count, "a context map of the wrong size");
     plan.table_of.insert(plan.table_of.end(), map.begin(), map.end());
   }
+  plan.table_of.shrink_to_fit();  // So that a sanitizer sees a read past its end.
   for (std::uint32_t i = 0; i < 2; ++i) {
     const MessageView direction = view.message(4 + i);
     if (view.has(4 + i))

@@ -12,10 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Crossing {
-  std::vector<ByteBuffer> delivered, packets;
-};
-
 /// Sends the datagrams in calls of up to `batch`.
 Crossing cross(const std::shared_ptr<const Plan>& plan, Direction direction,
                std::span<const ByteBuffer> datagrams, Workspace& work, std::size_t batch = 1) {
@@ -107,10 +103,9 @@ Judge plan_judge(const Plan& plan, Direction direction) {
   };
 }
 
-std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan,
-                                          Direction direction,
-                                          std::span<const ByteBuffer> datagrams, const Judge& judge,
-                                          Workspace& work) {
+Crossing check_round_trips(const std::shared_ptr<const Plan>& plan, Direction direction,
+                           std::span<const ByteBuffer> datagrams, const Judge& judge,
+                           Workspace& work) {
   Crossing first = cross(plan, direction, datagrams, work);
   const bool is_exact = std::ranges::equal(first.delivered, datagrams);
   const std::vector<ByteBuffer> second =
@@ -127,7 +122,7 @@ std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& pla
                                     i, fault, fmt::join(datagrams[i], ""),
                                     fmt::join(first.delivered[i], ""), fmt::join(second[i], "")));
   }
-  return std::move(first.packets);
+  return first;
 }
 
 std::vector<ByteBuffer> settled_by(const std::shared_ptr<const Plan>& plan,

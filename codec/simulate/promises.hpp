@@ -33,13 +33,18 @@ using Judge = std::function<std::string(Bytes sent, Bytes got)>;
 /// The same by the plan's own bounds and scanner, where there is no profile.
 [[nodiscard]] Judge plan_judge(const Plan& plan, Direction direction);
 
+struct Crossing {
+  bool operator==(const Crossing&) const = default;
+
+  std::vector<ByteBuffer> delivered, packets;
+};
+
 /// Carries the datagrams over a clean link. Each must arrive once, in order and faithful; grow by
 /// no more than the stated bytes; and be as faithful in a batch, and after a second link. Returns
-/// the packets.
-std::vector<ByteBuffer> check_round_trips(const std::shared_ptr<const Plan>& plan,
-                                          Direction direction,
-                                          std::span<const ByteBuffer> datagrams, const Judge& judge,
-                                          Workspace& work);
+/// the first crossing.
+Crossing check_round_trips(const std::shared_ptr<const Plan>& plan, Direction direction,
+                           std::span<const ByteBuffer> datagrams, const Judge& judge,
+                           Workspace& work);
 
 /// Sends the datagrams while forging packets whose checks hold, from damaged copies of real ones
 /// and from noise. No packet may give more than one datagram's bytes, and memory must stay bounded.

@@ -34,8 +34,11 @@ struct DatagramInput {
     }
   }
 
-  std::vector<ByteBuffer> round_trips(Workspace& work) const {
-    return check_round_trips(plan, direction, datagrams,
+  /// An input cannot hold the empty datagram, so that is added.
+  Crossing round_trips(Workspace& work) const {
+    std::vector<ByteBuffer> all = datagrams;
+    all.emplace(all.begin() + static_cast<std::ptrdiff_t>(rest.size() % (all.size() + 1)));
+    return check_round_trips(plan, direction, all,
                              own_plan || is_lossy ? plan_judge(*plan, direction) : exact_judge(),
                              work);
   }
@@ -67,10 +70,10 @@ void bytes(Bytes input) { DatagramInput(input).round_trips(workspace()); }
 
 void variants(Bytes input) {
   const DatagramInput given(input);
-  const std::vector<ByteBuffer> packets = given.round_trips(workspace(InstructionSet::portable));
+  const Crossing portable = given.round_trips(workspace(InstructionSet::portable));
   for (const InstructionSet set : {InstructionSet::avx2, InstructionSet::avx512}) {
-    promise(set > best_instruction_set() || given.round_trips(workspace(set)) == packets,
-            "two instruction sets write different packets");
+    promise(set > best_instruction_set() || given.round_trips(workspace(set)) == portable,
+            "two instruction sets write different packets or datagrams");
   }
 }
 

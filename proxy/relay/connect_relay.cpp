@@ -66,6 +66,8 @@ class ConnectSession final : public Session, LinkOutput {
     checked_at_ = now;
     // A live server is silent in a quiet game too, but it answers a hello.
     if (!link_.awaits_welcome()) content_at_ = now;
+    Io io{context_.work, *this, now};
+    if (now - heard_at_ >= loyal_for_) link_.reopen(io);
     const bool may_follow =
         link_.welcome() == nullptr || now - std::max(heard_at_, content_at_) >= loyal_for_;
     return context_.network.replacement_for(*upstream, may_follow);
@@ -104,7 +106,7 @@ class ConnectSession final : public Session, LinkOutput {
 
   const RelayContext& context_;
   bool fetches_plans_;
-  Time loyal_for_;  ///< After so long a wait for a welcome, it follows the upstream's name.
+  Time loyal_for_;  ///< The silence before a hello, and the wait for its answer.
   ClientLink link_;
   std::optional<Time> started_;
   Time heard_at_{};

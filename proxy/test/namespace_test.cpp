@@ -195,6 +195,30 @@ BOOST_AUTO_TEST_CASE(
   BOOST_TEST(eventually(reaches_new_match, 30s));
 }
 
+BOOST_AUTO_TEST_CASE(a_player_who_seldom_sends_leaves_a_dead_server_too) {
+  if (!is_isolated()) return;
+  shell("ip link set lo up");
+  Pair pair;
+  const std::string hosts = pair.folder.write("hosts", "127.0.0.2 game.test\n");
+  shell("mount --bind " + hosts + " /etc/hosts");
+  pair.serve_address = address_of("127.0.0.2", 7778);
+  pair.start_serve();
+  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--idle-timeout", "4s",
+                             "--upstream", "game.test:7778"},
+                       free_address(), pair.folder / "connect");
+  const GameSocket player = new_player();
+  pair.round_trip(player);
+  pair.serve_address = address_of("127.0.0.3", 7778);
+  pair.start_serve();
+  std::ofstream(hosts, std::ios::in) << "127.0.0.3 game.test\n";
+  BOOST_TEST(eventually(
+      [&] {
+        player.send(pair.entrance(), pair.numbered(1));
+        return pair.server->receive(1s).has_value();
+      },
+      30s));
+}
+
 BOOST_AUTO_TEST_CASE(a_player_plays_on_when_the_other_ip_family_is_all_that_is_left) {
   if (!is_isolated() || !std::filesystem::exists("/proc/net/if_inet6")) return;
   const std::array<std::string, 2> addresses{"10.9.0.1/32 dev lo", "2001:db8::1/128 dev lo"};

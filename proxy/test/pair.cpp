@@ -48,8 +48,9 @@ void Pair::start_connect(const Flags& flags, std::optional<Address> upstream) {
 
 void Pair::start_relay() {
   relay_address = free_address();
-  relay.emplace(Flags{BINARY_DIR "/tightwire-relay", "--plan", plan, "--listen",
-                      relay_address.text(), "--upstream", serve_address.text()},
+  const std::string file = BINARY_DIR "/tightwire-relay";
+  relay.emplace(Flags{file, "--plan", plan, "--listen", relay_address.text(), "--upstream",
+                      serve_address.text()},
                 ChildProcess::Options{true});
   await_listener(*relay, relay_address.port);
 }
