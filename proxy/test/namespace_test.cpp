@@ -34,6 +34,30 @@ void shell(const std::string& script) {
   BOOST_REQUIRE_MESSAGE(status == 0, output);
 }
 
+/// The hosts file of this namespace.
+class Names {
+ public:
+  Names(const TemporaryFolder& folder, const std::string& lines)
+      : file_(folder.write("hosts", lines)) {
+    shell("mount --bind " + file_ + " /etc/hosts");
+  }
+
+  /// In place, so that no lookup finds the file empty.
+  void change(const std::string& lines) const {
+    std::ofstream(file_, std::ios::in) << fmt::format("{:<30}", lines);
+  }
+
+ private:
+  std::string file_;
+};
+
+void start_connect_by_name(Pair& pair, const Flags& flags = {}) {
+  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--upstream",
+                             fmt::format("game.test:{}", pair.serve_address.port)} +
+                           flags,
+                       free_address(), pair.folder / "connect");
+}
+
 /// Another host, joined to this one by a veth pair.
 struct Host {
   Host(const std::string& name, const std::string& our_address, const std::string& its_address)
@@ -101,8 +125,7 @@ BOOST_AUTO_TEST_CASE(new_sessions_follow_a_name_and_a_failure_keeps_the_last_ans
   if (!is_isolated()) return;
   shell("ip link set lo up");
   Pair pair;
-  const std::string hosts = pair.folder.write("hosts", "127.0.0.2 game.test\n");
-  shell("mount --bind " + hosts + " /etc/hosts");
+  const Names names(pair.folder, "127.0.0.2 game.test\n");
   pair.server.emplace(address_of("127.0.0.2", 7777));
   pair.start({"--upstream", "game.test:7777", "--resolve-every", "100ms"});
   const GameSocket old_player = new_player();
@@ -112,7 +135,7 @@ BOOST_AUTO_TEST_CASE(new_sessions_follow_a_name_and_a_failure_keeps_the_last_ans
   for (const auto& [line, news] :
        {std::pair("127.0.0.3 game.test\n", "new sessions go to 127.0.0.3"),
         {"\n", "keeping the last address"}}) {
-    std::ofstream(hosts, std::ios::in) << fmt::format("{:<30}", line);
+    names.change(line);
     BOOST_REQUIRE(eventually(
         [&, news = news] { return pair.serve->process.drain().find(news) != std::string::npos; },
         30s));
@@ -144,16 +167,13 @@ BOOST_AUTO_TEST_CASE(a_link_that_cannot_open_follows_its_upstreams_name) {
   if (!is_isolated()) return;
   shell("ip link set lo up");
   Pair pair;
-  const std::string hosts = pair.folder.write("hosts", "127.0.0.2 game.test\n");
-  shell("mount --bind " + hosts + " /etc/hosts");
+  const Names names(pair.folder, "127.0.0.2 game.test\n");
   pair.start_serve();
-  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--upstream",
-                             fmt::format("game.test:{}", pair.serve_address.port)},
-                       free_address(), pair.folder / "connect");
+  start_connect_by_name(pair);
   const GameSocket player = new_player();
   player.send(pair.connect->listen, pair.numbered(1));
   BOOST_REQUIRE(eventually([&] { return pair.connect->metric("sessions ") == 1; }));
-  std::ofstream(hosts, std::ios::in) << "127.0.0.1 game.test\n";
+  names.change("127.0.0.1 game.test\n");
   BOOST_TEST(pair.server->receive(30s).has_value());
 }
 
@@ -169,11 +189,8 @@ BOOST_AUTO_TEST_CASE(
   new_match.serve_address = address_of("10.9.0.4", 7778);
   old_match.start_serve();
   new_match.start_serve();
-  const std::string hosts = old_match.folder.write("hosts", "10.9.0.1 game.test\n");
-  shell("mount --bind " + hosts + " /etc/hosts");
-  old_match.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--idle-timeout",
-                                  "20s", "--upstream", "game.test:7778"},
-                            free_address(), old_match.folder / "connect");
+  const Names names(old_match.folder, "10.9.0.1 game.test\n");
+  start_connect_by_name(old_match, {"--idle-timeout", "20s"});
   const GameSocket player = new_player();
   const Address seen_as = old_match.round_trip(player);
   const auto reaches_new_match = [&] {
@@ -181,7 +198,7 @@ BOOST_AUTO_TEST_CASE(
     return new_match.server->receive(10ms).has_value();
   };
 
-  std::ofstream(hosts, std::ios::in) << "10.9.0.4 game.test\n";
+  names.change("10.9.0.4 game.test\n");
   std::this_thread::sleep_for(13s);
   BOOST_TEST((old_match.round_trip(player) == seen_as));
 
@@ -199,18 +216,15 @@ BOOST_AUTO_TEST_CASE(a_player_who_seldom_sends_leaves_a_dead_server_too) {
   if (!is_isolated()) return;
   shell("ip link set lo up");
   Pair pair;
-  const std::string hosts = pair.folder.write("hosts", "127.0.0.2 game.test\n");
-  shell("mount --bind " + hosts + " /etc/hosts");
+  const Names names(pair.folder, "127.0.0.2 game.test\n");
   pair.serve_address = address_of("127.0.0.2", 7778);
   pair.start_serve();
-  pair.connect.emplace(Flags{program, "connect", "--resolve-every", "100ms", "--idle-timeout", "4s",
-                             "--upstream", "game.test:7778"},
-                       free_address(), pair.folder / "connect");
+  start_connect_by_name(pair, {"--idle-timeout", "4s"});
   const GameSocket player = new_player();
   pair.round_trip(player);
   pair.serve_address = address_of("127.0.0.3", 7778);
   pair.start_serve();
-  std::ofstream(hosts, std::ios::in) << "127.0.0.3 game.test\n";
+  names.change("127.0.0.3 game.test\n");
   BOOST_TEST(eventually(
       [&] {
         player.send(pair.entrance(), pair.numbered(1));
@@ -224,13 +238,10 @@ BOOST_AUTO_TEST_CASE(a_player_plays_on_when_the_other_ip_family_is_all_that_is_l
   const std::array<std::string, 2> addresses{"10.9.0.1/32 dev lo", "2001:db8::1/128 dev lo"};
   shell("ip link set lo up; ip address add " + addresses[0]);
   Pair pair;
-  shell("mount --bind " +
-        pair.folder.write("hosts", "10.9.0.1 game.test\n2001:db8::1 game.test\n") + " /etc/hosts");
+  const Names names(pair.folder, "10.9.0.1 game.test\n2001:db8::1 game.test\n");
   pair.serve_address = address_of("::", 7778);
   pair.start_serve();
-  pair.connect.emplace(
-      Flags{program, "connect", "--resolve-every", "100ms", "--upstream", "game.test:7778"},
-      free_address(), pair.folder / "connect");
+  start_connect_by_name(pair);
   const GameSocket player = new_player();
   const Address seen_as = pair.round_trip(player);
   for (const std::size_t lost : {0, 1}) {
@@ -244,8 +255,7 @@ BOOST_AUTO_TEST_CASE(a_name_leads_to_ipv6_where_ipv4_has_no_route) {
   if (!is_isolated() || !std::filesystem::exists("/proc/net/if_inet6")) return;
   shell("ip link set lo up");
   Pair pair;
-  shell("mount --bind " + pair.folder.write("hosts", "192.0.2.1 game.test\n::1 game.test\n") +
-        " /etc/hosts");
+  const Names names(pair.folder, "192.0.2.1 game.test\n::1 game.test\n");
   pair.server.emplace(address_of("::1", 7777));
   pair.start({"--upstream", "game.test:7777"});
   pair.round_trip(new_player());
